@@ -1,0 +1,26 @@
+//! The vocabulary that the engine, the providers and clients share. Nothing here does I/O.
+//!
+//! Lengths are millimetres and angles radians, except in receipts, which use the request's unit.
+
+mod entity;
+mod error;
+mod fingerprint;
+pub mod limits;
+mod measures;
+mod operation;
+mod provider;
+mod shape;
+mod solid;
+mod stop;
+mod unit;
+
+pub use entity::{Body, EntityFacts, EntityId, Kind, PlacedShape, Properties};
+pub use error::{Error, ErrorKind, Result};
+pub use fingerprint::{FINGERPRINT_VERSION, Fingerprint, canonical_json};
+pub use measures::{Accuracy, Bounds, Faceting, Measures};
+pub use operation::{BooleanOp, HostOp, OpKind};
+pub use provider::{Changes, Descriptor, Provider, ShapeSource};
+pub use shape::{Face, FacedMesh, Mesh, Shape, ShapeKey, Surface};
+pub use solid::{Edge, Loop, Plane, Profile, Solid};
+pub use stop::Stop;
+pub use unit::Unit;

@@ -1,0 +1,24 @@
+//! What semloop accepts. Input past a limit is refused before any work is done on it.
+
+/// Steps in one transaction.
+pub const MAX_STEPS: usize = 100_000;
+/// Entities that one transaction creates, and so copies in one array.
+pub const MAX_NEW_ENTITIES: usize = 1_000_000;
+/// Triangles in one shape, and in one file.
+pub const MAX_TRIANGLES: usize = 10_000_000;
+/// Holes in one step.
+pub const MAX_HOLES: usize = 10_000;
+/// Lines and arcs in one profile.
+pub const MAX_PROFILE_EDGES: usize = 100_000;
+/// Bytes in a file to import, packed or unpacked.
+pub const MAX_FILE_BYTES: u64 = 2 << 30;
+/// Bytes in a plan or an MCP request.
+pub const MAX_REQUEST_BYTES: usize = 256 << 20;
+/// Bytes of JSON in a reply, pictures aside.
+pub const MAX_REPLY_BYTES: usize = 20_000;
+/// Characters in a name, a tag, a material or an operation id.
+pub const MAX_NAME_CHARS: usize = 128;
+/// The smallest size of a feature: a micrometre.
+pub const MIN_SIZE_MM: f64 = 1e-3;
+/// The largest size, and the farthest coordinate: ten kilometres.
+pub const MAX_EXTENT_MM: f64 = 1e7;

@@ -1,0 +1,159 @@
+use std::fmt;
+
+use glam::DAffine3;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{EntityFacts, EntityId, Properties, Solid};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum BooleanOp {
+    Union,
+    Difference,
+    Intersect,
+}
+
+impl fmt::Display for BooleanOp {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// What a host is asked to do. The engine lowers every action to these, and gives out the ids.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "op", rename_all = "snake_case")]
+pub enum HostOp {
+    /// A new top-level entity. `solid` is in the entity's own frame.
+    Create {
+        id: EntityId,
+        solid: Solid,
+        placement: DAffine3,
+        properties: Properties,
+    },
+    /// Combines `target` with the union of `tools`, which are in its parent's frame. Its placement stays.
+    Combine {
+        target: EntityId,
+        operation: BooleanOp,
+        tools: Vec<Solid>,
+    },
+    /// Combines `target` with a sibling, which is left as it is.
+    CombineWith {
+        target: EntityId,
+        operation: BooleanOp,
+        tool: EntityId,
+    },
+    /// Sets the placement outright.
+    Place {
+        id: EntityId,
+        placement: DAffine3,
+    },
+    /// A new sibling of `source` with the same body and properties.
+    Copy {
+        source: EntityId,
+        id: EntityId,
+        placement: DAffine3,
+    },
+    SetProperties {
+        id: EntityId,
+        properties: Properties,
+    },
+    Delete {
+        id: EntityId,
+    },
+    /// Creates or replaces an entity so that it has these facts again. Its shape is in the document.
+    Restore {
+        facts: Box<EntityFacts>,
+    },
+}
+
+/// What a provider declares that it can do: an operation, or a kind of solid.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum OpKind {
+    Box,
+    Cylinder,
+    Cone,
+    Sphere,
+    Torus,
+    Extrusion,
+    Revolution,
+    Mesh,
+    Combine,
+    Place,
+    Copy,
+    SetProperties,
+    Delete,
+    Restore,
+}
+
+impl OpKind {
+    pub const ALL: [Self; 14] = {
+        use OpKind::*;
+        [
+            Box,
+            Cylinder,
+            Cone,
+            Sphere,
+            Torus,
+            Extrusion,
+            Revolution,
+            Mesh,
+            Combine,
+            Place,
+            Copy,
+            SetProperties,
+            Delete,
+            Restore,
+        ]
+    };
+
+    fn of(solid: &Solid) -> Self {
+        match solid {
+            Solid::Box { .. } => Self::Box,
+            Solid::Cylinder { .. } => Self::Cylinder,
+            Solid::Cone { .. } => Self::Cone,
+            Solid::Sphere { .. } => Self::Sphere,
+            Solid::Torus { .. } => Self::Torus,
+            Solid::Extrusion { .. } => Self::Extrusion,
+            Solid::Revolution { .. } => Self::Revolution,
+            Solid::Mesh { .. } => Self::Mesh,
+        }
+    }
+}
+
+impl fmt::Display for OpKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+impl HostOp {
+    /// What a provider must have declared to be given this operation.
+    pub fn needs(&self) -> Vec<OpKind> {
+        match self {
+            Self::Create { solid, .. } => vec![OpKind::of(solid)],
+            Self::Combine { tools, .. } => tools.iter().map(OpKind::of).chain([OpKind::Combine]).collect(),
+            Self::CombineWith { .. } => vec![OpKind::Combine],
+            Self::Place { .. } => vec![OpKind::Place],
+            Self::Copy { .. } => vec![OpKind::Copy],
+            Self::SetProperties { .. } => vec![OpKind::SetProperties],
+            Self::Delete { .. } => vec![OpKind::Delete],
+            Self::Restore { .. } => vec![OpKind::Restore],
+        }
+    }
+
+    /// The one entity that this operation may create, change or delete.
+    pub fn subject(&self) -> EntityId {
+        match self {
+            Self::Create { id, .. }
+            | Self::Place { id, .. }
+            | Self::Copy { id, .. }
+            | Self::SetProperties { id, .. }
+            | Self::Delete { id }
+            | Self::Combine { target: id, .. }
+            | Self::CombineWith { target: id, .. } => *id,
+            Self::Restore { facts } => facts.id,
+        }
+    }
+}

@@ -1,0 +1,67 @@
+use std::{collections::BTreeSet, sync::Arc};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{EntityFacts, EntityId, HostOp, OpKind, Result, Shape, ShapeKey, Stop};
+
+/// What a provider is and can do.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Descriptor {
+    pub name: String,
+    pub host_version: String,
+    pub operations: BTreeSet<OpKind>,
+    /// Whether curved faces are exact, not faceted.
+    pub exact: bool,
+    /// Whether the host says what changed. If not, the engine rescans after every step.
+    pub reports_changes: bool,
+    /// Whether a person may be working in the host. The engine never rebuilds such a host unasked.
+    pub live: bool,
+    /// How far two readings of one entity can differ, in millimetres.
+    pub tolerance: f64,
+}
+
+/// The entities that a host has touched.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Changes {
+    /// Those that exist, as they are now. Listing an unchanged one does no harm.
+    pub present: Vec<EntityFacts>,
+    pub absent: Vec<EntityId>,
+}
+
+/// The shapes that a document holds.
+pub trait ShapeSource: Send + Sync {
+    fn shape(&self, key: ShapeKey) -> Result<Arc<Shape>>;
+}
+
+/// A CAD host. It applies operations and reports facts; the engine decides and trusts none of it.
+///
+/// After a panic, or an error of kind `provider_unavailable`, the engine assumes nothing about the host's state.
+pub trait Provider: Send {
+    fn descriptor(&self) -> Descriptor;
+
+    /// Drops all state, any open transaction included, and holds exactly these entities.
+    fn load(&mut self, entities: &mut dyn Iterator<Item = &EntityFacts>, shapes: Arc<dyn ShapeSource>) -> Result<()>;
+
+    /// Opens a transaction. They do not nest. `label` is for the host's own undo list.
+    fn begin(&mut self, label: &str) -> Result<()>;
+
+    /// Applies operations in order. It may fail halfway, and should fail soon after `stop` is requested.
+    fn apply(&mut self, operations: &[HostOp], stop: &Stop) -> Result<()>;
+
+    /// Everything touched since the last call or `load`, whether by an operation, an abort or a person.
+    fn changes(&mut self) -> Result<Changes>;
+
+    fn commit(&mut self) -> Result<()>;
+
+    fn abort(&mut self) -> Result<()>;
+
+    /// The facts of those of these entities that exist.
+    fn read(&mut self, ids: &[EntityId]) -> Result<Vec<EntityFacts>>;
+
+    /// The facts of every entity, measured afresh from its geometry.
+    fn scan(&mut self) -> Result<Vec<EntityFacts>>;
+
+    /// The geometry of an entity that has a shape.
+    fn shape(&mut self, id: EntityId) -> Result<Arc<Shape>>;
+}

@@ -1,0 +1,10 @@
+//! Host-neutral work on triangles and profiles. Lengths are millimetres and angles radians.
+
+pub mod bore;
+pub mod facet;
+pub mod files;
+pub mod ideal;
+pub mod mesh;
+pub mod profile;
+pub mod render;
+pub mod triangulate;
