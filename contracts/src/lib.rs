@@ -9,6 +9,7 @@ pub mod limits;
 mod measures;
 mod operation;
 mod provider;
+mod receipt;
 mod shape;
 mod solid;
 mod stop;
@@ -20,6 +21,10 @@ pub use fingerprint::{FINGERPRINT_VERSION, Fingerprint, canonical_json};
 pub use measures::{Accuracy, Bounds, Faceting, Measures};
 pub use operation::{BooleanOp, HostOp, OpKind};
 pub use provider::{Changes, Descriptor, Provider, ShapeSource};
+pub use receipt::{
+    Affected, BoundsState, Check, CheckSource, Context, EntityState, ModelState, ModelStates, Mutation,
+    RECEIPT_SCHEMA_VERSION, Receipt, ReceiptKind, Reply, Rollback, Totals, Validation,
+};
 pub use shape::{Face, FacedMesh, Mesh, Shape, ShapeKey, Surface};
 pub use solid::{Edge, Loop, Plane, Profile, Solid};
 pub use stop::Stop;

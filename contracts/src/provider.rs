@@ -43,6 +43,11 @@ pub trait Provider: Send {
     /// Drops all state, any open transaction included, and holds exactly these entities.
     fn load(&mut self, entities: &mut dyn Iterator<Item = &EntityFacts>, shapes: Arc<dyn ShapeSource>) -> Result<()>;
 
+    /// Connects to a live host and leaves its state as it is. The engine calls this in place of `load`.
+    fn attach(&mut self, _shapes: Arc<dyn ShapeSource>) -> Result<()> {
+        Ok(())
+    }
+
     /// Opens a transaction. They do not nest. `label` is for the host's own undo list.
     fn begin(&mut self, label: &str) -> Result<()>;
 

@@ -1,5 +1,6 @@
 use std::fmt;
 
+use glam::DVec3;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -33,6 +34,16 @@ impl Unit {
     pub fn report(self, millimetres: f64, power: i32) -> f64 {
         let value = millimetres / self.mm().powi(power);
         if millimetres.abs() < 1e-10_f64.powi(power) { 0.0 } else { format!("{value:.11e}").parse().unwrap_or(value) }
+    }
+
+    pub fn report_point(self, millimetres: DVec3) -> [f64; 3] {
+        millimetres.to_array().map(|length| self.report(length, 1))
+    }
+
+    /// An error bound in this unit: three digits, and never less than it was.
+    pub fn report_bound(self, millimetres: f64, power: i32) -> f64 {
+        let padded = millimetres / self.mm().powi(power) * 1.005;
+        format!("{padded:.2e}").parse().unwrap_or(padded)
     }
 }
 
