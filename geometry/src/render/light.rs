@@ -1,0 +1,48 @@
+//! Colours, and how brightly a surface is lit.
+
+use glam::{DVec3, U8Vec3};
+
+use super::canvas::Colour;
+
+pub(super) const BACKGROUND: Colour = [250, 250, 251];
+pub(super) const INK: Colour = [30, 36, 46];
+
+/// Surfaces in full light: steel, sand, sage, clay, lilac, teal, rose and stone.
+pub(super) const TINTS: [Colour; 8] = [
+    [188, 209, 232],
+    [240, 212, 156],
+    [182, 218, 174],
+    [240, 178, 156],
+    [208, 192, 234],
+    [156, 216, 212],
+    [236, 188, 208],
+    [212, 210, 202],
+];
+
+/// What an unlit surface keeps of each channel. Cool shadows look cleaner than grey ones.
+const SHADOW: DVec3 = DVec3::new(0.24, 0.27, 0.33);
+
+/// From above and to the left of the eye, so that the three faces of an isometric box all differ. Of length 1.
+const TOWARD_LAMP: DVec3 = DVec3::new(-0.36, 0.48, 0.8);
+
+/// The light kept by the back of an open mesh.
+pub(super) const BACK_FACE: f64 = 0.75;
+
+/// From 0 to 1, for a normal in the eye's frame. The light wraps round, so that faces turned from it still differ.
+pub(super) fn brightness(normal: DVec3) -> f64 {
+    let facing = normal.dot(TOWARD_LAMP);
+    0.48 + 0.44 * facing + 0.08 * facing.powi(3)
+}
+
+/// The light lost from the nearest point to the farthest.
+///
+/// Seen along an axis, a pocket has no walls, and only this tells its floor from the face round it.
+pub(super) fn depth_fade(toward_eye: DVec3) -> f64 {
+    if toward_eye.abs().max_element() > 0.999 { 0.4 } else { 0.1 }
+}
+
+/// A tint at each of 256 levels of brightness.
+pub(super) fn ramp(tint: Colour) -> [Colour; 256] {
+    let lit = U8Vec3::from(tint).as_dvec3();
+    std::array::from_fn(|level| (lit * SHADOW).lerp(lit * 1.06, level as f64 / 255.0).round().as_u8vec3().to_array())
+}

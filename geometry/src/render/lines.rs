@@ -1,0 +1,56 @@
+//! Creases, borders and silhouettes, where nothing hides them.
+
+use glam::DVec3;
+
+use super::{
+    canvas::{Canvas, Pen, Stencil},
+    edges::Kind,
+    light,
+    raster::Raster,
+    scene::Figure,
+};
+
+/// The width of a line in a picture whose shorter side is 1000 pixels.
+const WIDTH: f64 = 1.8;
+
+/// The lines of a figure smaller than this many pixels fade, or a crowd of small parts would be all ink.
+const FULL_INK_SIZE: f64 = 60.0;
+
+/// A face is edge-on within this cosine, whichever way rounding tips it.
+const EDGE_ON: f64 = 1e-6;
+
+/// In pixels: how far outside a silhouette to look for the open space that shows it.
+const SILHOUETTE_STEP: f64 = 0.5;
+
+pub(super) fn draw(figures: &[Figure], raster: &Raster, canvas: &mut Canvas) {
+    let width = (WIDTH * f64::from(canvas.size().min_element()) / 1000.0).max(1.0);
+    let longest = canvas.size().as_dvec2().length();
+    let mut stencil = Stencil::new(canvas.size());
+    for figure in figures {
+        let pen = Pen { width, opacity: (figure.size / (FULL_INK_SIZE * width)).clamp(0.15, 1.0) };
+        let toward_eye = figure.turn_normal.row(2).normalize_or_zero();
+        for line in &figure.model.lines {
+            let facing = line.normals.map(|normal| normal.as_dvec3().dot(toward_eye));
+            let aside = match line.kind {
+                Kind::Smooth if (facing[0] > EDGE_ON) == (facing[1] > EDGE_ON) => continue,
+                Kind::Crease if figure.model.closed && facing[0].max(facing[1]) < -EDGE_ON => continue,
+                // The facets at a silhouette hide each other's edges by a hair, which would break the line.
+                Kind::Smooth => {
+                    let outward = figure.turn_normal * (line.normals[0] + line.normals[1]).as_dvec3();
+                    Some((outward * DVec3::new(1.0, -1.0, 0.0)).normalize_or_zero() * SILHOUETTE_STEP)
+                }
+                Kind::Crease | Kind::Open => None,
+            };
+            let [from, to] = line.points.map(|point| figure.point(point));
+            let pieces = (to - from).truncate().length().min(longest) as u32 + 1;
+            let step = (to - from) / f64::from(pieces);
+            for start in (0..pieces).map(|piece| from + step * f64::from(piece)) {
+                let middle = start + step / 2.0;
+                if raster.shows(middle) || aside.is_some_and(|aside| raster.shows(middle + aside)) {
+                    stencil.stroke(start.truncate(), (start + step).truncate(), pen);
+                }
+            }
+        }
+    }
+    canvas.paint(&stencil, light::INK);
+}
