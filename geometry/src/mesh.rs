@@ -5,6 +5,7 @@ mod orient;
 mod polygons;
 #[cfg(test)]
 pub(crate) mod samples;
+mod sets;
 #[cfg(test)]
 mod tests;
 mod weld;
@@ -16,6 +17,7 @@ use edges::Edges;
 pub(crate) use edges::separated;
 pub(crate) use polygons::add_polygon;
 pub use polygons::from_polygons;
+pub(crate) use weld::adjoining;
 
 /// What a mesh measures where it stands.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -74,6 +76,12 @@ pub fn tidy(mut mesh: Mesh) -> Mesh {
     orient::orient(&mut mesh, edges);
     weld::drop_unused(&mut mesh);
     mesh
+}
+
+pub(crate) fn append(mesh: &mut Mesh, other: &Mesh) {
+    let first = mesh.points.len() as u32;
+    mesh.points.extend(&other.points);
+    mesh.triangles.extend(other.triangles.iter().map(|triangle| triangle.map(|point| point + first)));
 }
 
 fn flip(triangle: &mut [u32; 3]) {

@@ -2,7 +2,10 @@
 
 use std::f64::consts::TAU;
 
+use glam::DVec3;
 use semloop_contracts::Mesh;
+
+use super::sets::Sets;
 
 /// Faces this close in angle, in radians, lie on each other: rounding in a file tilts them a little.
 const SAME_ANGLE: f64 = 1e-3;
@@ -87,14 +90,7 @@ impl Edges {
     pub fn shells(&self, mesh: &Mesh) -> Vec<Vec<u32>> {
         let mut pieces = Sets::new(mesh.triangles.len());
         self.for_each_pair(mesh, |one, two| pieces.join(one.triangle(), two.triangle()));
-        let mut shells: Vec<Vec<u32>> = Vec::new();
-        for (triangle, shell) in pieces.numbered().into_iter().enumerate() {
-            if shell as usize == shells.len() {
-                shells.push(Vec::new());
-            }
-            shells[shell as usize].push(triangle as u32);
-        }
-        shells
+        pieces.members()
     }
 
     /// For each triangle, whether its shell is open at one of its sides.
@@ -110,7 +106,7 @@ impl Edges {
         on_rim
     }
 
-    fn for_each_pair(&self, mesh: &Mesh, mut pair: impl FnMut(Side, Side)) {
+    pub fn for_each_pair(&self, mesh: &Mesh, mut pair: impl FnMut(Side, Side)) {
         let (mut fan, mut waiting) = (Vec::new(), Vec::new());
         for sides in self.all() {
             match *sides {
@@ -128,7 +124,7 @@ impl Edges {
 /// Going round an edge, material starts at a falling side and ends at a rising one.
 fn sort_round_edge(mesh: &Mesh, sides: &[Side], fan: &mut Vec<(f64, Side)>) {
     let [low, high, _] = sides[0].points(mesh).map(|point| mesh.points[point]);
-    let axis = (high - low).normalize_or(glam::DVec3::Z);
+    let axis = (high - low).normalize_or(DVec3::Z);
     let (x, y) = axis.any_orthonormal_pair();
     fan.clear();
     fan.extend(sides.iter().map(|&side| {
@@ -180,37 +176,4 @@ pub(crate) fn separated(mesh: &Mesh) -> Option<Mesh> {
         }
     }
     Some(Mesh { points, triangles: indices.as_chunks().0.to_vec() })
-}
-
-/// Disjoint sets. A member's parent is never after it.
-struct Sets(Vec<u32>);
-
-impl Sets {
-    fn new(count: usize) -> Self {
-        Self((0..count as u32).collect())
-    }
-
-    fn root(&mut self, mut member: u32) -> u32 {
-        while self.0[member as usize] != member {
-            self.0[member as usize] = self.0[self.0[member as usize] as usize];
-            member = self.0[member as usize];
-        }
-        member
-    }
-
-    fn join(&mut self, one: u32, two: u32) {
-        let (one, two) = (self.root(one), self.root(two));
-        self.0[one.max(two) as usize] = one.min(two);
-    }
-
-    /// Each member's set, with the sets numbered in order of their first members.
-    fn numbered(self) -> Vec<u32> {
-        let (mut numbers, mut count) = (self.0, 0);
-        for member in 0..numbers.len() {
-            let parent = numbers[member] as usize;
-            numbers[member] = if parent == member { count } else { numbers[parent] };
-            count += u32::from(parent == member);
-        }
-        numbers
-    }
 }

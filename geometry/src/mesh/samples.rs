@@ -21,11 +21,7 @@ pub fn inverted(mut mesh: Mesh) -> Mesh {
 
 pub fn joined(meshes: impl IntoIterator<Item = Mesh>) -> Mesh {
     let mut all = Mesh::default();
-    for mesh in meshes {
-        let first = all.points.len() as u32;
-        all.triangles.extend(mesh.triangles.iter().map(|triangle| triangle.map(|point| point + first)));
-        all.points.extend(mesh.points);
-    }
+    meshes.into_iter().for_each(|mesh| super::append(&mut all, &mesh));
     all
 }
 

@@ -6,7 +6,7 @@ use glam::DVec3;
 use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
 use semloop_contracts::Mesh;
 
-use super::edges::Edges;
+use super::{append, edges::Edges, sets::Sets};
 
 const NONE: u32 = u32::MAX;
 /// A crack is far narrower than the edges beside it. This keeps real detail in a mesh far from the origin.
@@ -17,10 +17,30 @@ const MAX_NEIGHBOURS: usize = 64;
 /// Welds equal points and then any cracks, and gives the edges of the result.
 pub(super) fn weld(mesh: &mut Mesh) -> Edges {
     weld_equal(mesh);
+    drop_collapsed(mesh);
     let edges = Edges::of(mesh);
     let Some(targets) = crack_targets(mesh, &edges) else { return edges };
     renumber(mesh, &targets);
+    drop_collapsed(mesh);
     Edges::of(mesh)
+}
+
+/// Groups meshes that continue each other across their edges, in order. Each mesh is in one group.
+pub(crate) fn adjoining(meshes: &[&Mesh]) -> Vec<Vec<u32>> {
+    let (mut all, mut owners) = (Mesh::default(), Vec::new());
+    for (owner, mesh) in meshes.iter().enumerate() {
+        append(&mut all, mesh);
+        owners.resize(all.triangles.len(), owner as u32);
+    }
+    weld_equal(&mut all);
+    if let Some(targets) = crack_targets(&all, &Edges::of(&all)) {
+        renumber(&mut all, &targets);
+    }
+    let mut groups = Sets::new(meshes.len());
+    Edges::of(&all).for_each_pair(&all, |one, two| {
+        groups.join(owners[one.triangle() as usize], owners[two.triangle() as usize]);
+    });
+    groups.members()
 }
 
 /// False for loose triangles, which spares working out their edges.
@@ -56,7 +76,6 @@ fn renumber(mesh: &mut Mesh, targets: &[u32]) {
     for point in mesh.triangles.as_flattened_mut() {
         *point = targets[*point as usize];
     }
-    drop_collapsed(mesh);
 }
 
 fn weld_equal(mesh: &mut Mesh) {
