@@ -25,11 +25,10 @@ const SQUARE: f64 = 1e-8;
 pub fn facets(lathe: &Lathe, frame: &DAffine3, scale: f64) -> Result<FacedMesh> {
     let turner = Turner::new(lathe, frame, scale);
     let mut meridian = refined(|pieces| Meridian::new(&turner.lathe, pieces))?;
-    if !meridian.would_fold() {
-        let builder = turner.build(&meridian)?;
-        if is_near(builder.volume(), turner.lathe.volume(), MAX_VOLUME_ERROR) {
-            return Ok(builder.finish());
-        }
+    meridian.unfold();
+    let builder = turner.build(&meridian)?;
+    if is_near(builder.volume(), turner.lathe.volume(), MAX_VOLUME_ERROR) {
+        return Ok(builder.finish());
     }
     // The two sides of a very thin wall must have their vertices at the same angles.
     let finest = meridian.rings().map(|ring| ring.segments).fold(0, usize::max);
@@ -85,15 +84,20 @@ impl Meridian {
         require_budget(self.rings().map(|ring| 2 * grid::most_pieces(ring.segments, angle)).sum())
     }
 
-    /// Whether neighbouring rings with different vertices lie so close that the band between them would fold.
-    fn would_fold(&self) -> bool {
-        self.loops.iter().any(|curves| {
-            let rings = curves.iter().flatten();
-            rings.clone().zip(rings.cycle().skip(1)).any(|(one, two)| {
-                let sag = grid::sag(one.at.x.max(two.at.x), TAU / one.segments.max(two.segments) as f64);
-                one.segments != two.segments && one.at.distance(two.at) < 2.0 * sag
-            })
-        })
+    /// Gives the same vertices to neighbouring rings that lie so close that the band between them would fold.
+    fn unfold(&mut self) {
+        for curves in &mut self.loops {
+            let mut rings: Vec<&mut Ring> = curves.iter_mut().flatten().collect();
+            let count = rings.len();
+            // Twice round each way carries a count along any run of close rings.
+            for step in (0..2 * count).chain((0..2 * count).rev()) {
+                let (one, two) = (step % count, (step + 1) % count);
+                let (from, to, finest) = (rings[one].at, rings[two].at, rings[one].segments.max(rings[two].segments));
+                if from.distance(to) < 2.0 * grid::sag(from.x.max(to.x), TAU / finest as f64) {
+                    (rings[one].segments, rings[two].segments) = (finest, finest);
+                }
+            }
+        }
     }
 }
 

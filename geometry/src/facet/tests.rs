@@ -191,6 +191,15 @@ fn equal_circles_get_equal_facets_however_they_are_described() {
 }
 
 #[test]
+fn a_hairline_step_does_not_change_the_facets_of_the_bore() {
+    // The count of segments changes between the two outer radii.
+    let stepped = corners(&[[3., 0.], [10.508, 0.], [10.508, 2.], [10.502, 2.], [10.502, 4.], [3., 4.]]);
+    let [bore, pin] = [revolved(stepped, 1.0), cylinder(DVec3::Z, 3.0)]
+        .map(|described| wall(&checked(&described, &DAffine3::IDENTITY), DVec3::Z, 3.0));
+    assert_eq!(strays(&bore, &pin, 0.0), 0);
+}
+
+#[test]
 fn an_arc_that_ends_just_past_a_grid_angle_has_no_sliver() {
     let stations = grid::arc(72, -1e-4, TAU / 4.0 + 2e-4);
     assert_eq!(stations.len(), 19);
