@@ -49,20 +49,29 @@ impl Model {
             });
             Triangle { points: *points, normals }
         };
-        let lines = (edges.iter())
-            .map(|edge| Line {
-                kind: edge.kind,
-                points: edge.points,
-                normals: edge.triangles().map(|side| flat[side].as_vec3()),
-            })
-            .filter(|line| line.kind != Kind::Smooth || line.normals[0] != line.normals[1]);
+        let closed = edges.iter().all(|edge| edge.kind != Kind::Open) && faces_outward(mesh);
+        // A valley on the silhouette of a closed mesh has material on both sides, so it is never seen.
+        let lines =
+            (edges.iter().filter(|edge| !(closed && edge.kind == Kind::Smooth && is_valley(mesh, edge, &flat))))
+                .map(|edge| Line {
+                    kind: edge.kind,
+                    points: edge.points,
+                    normals: edge.triangles().map(|side| flat[side].as_vec3()),
+                })
+                .filter(|line| line.kind != Kind::Smooth || line.normals[0] != line.normals[1]);
         Self {
             points: mesh.points.clone(),
             triangles: mesh.triangles.iter().enumerate().map(triangle).collect(),
             lines: lines.collect(),
-            closed: edges.iter().all(|edge| edge.kind != Kind::Open) && faces_outward(mesh),
+            closed,
         }
     }
+}
+
+fn is_valley(mesh: &Mesh, edge: &Edge, flat: &[DVec3]) -> bool {
+    let [one, two] = edge.triangles().map(|triangle| flat[triangle]);
+    let [from, to] = edge.points.map(|point| mesh.points[point as usize]);
+    one.cross(two).dot(to - from) < 0.0
 }
 
 fn faces_outward(mesh: &Mesh) -> bool {

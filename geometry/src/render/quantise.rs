@@ -54,3 +54,20 @@ pub(super) fn indexed(pixels: &[Colour]) -> (Vec<u8>, Vec<Colour>) {
     let indices = runs().flat_map(|run| std::iter::repeat_n(index_of[&run[0]], run.len())).collect();
     (indices, groups.iter().map(|group| group.mean.round().as_u8vec3().to_array()).collect())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn few_colours_are_kept_and_a_ramp_stays_close() {
+        for (levels, allowed) in [(1, 0), (100, 0), (256, 1)] {
+            let pixels: Vec<Colour> = (0..levels).map(|level| [level as u8, 255 - level as u8, 7]).collect();
+            let (indices, palette) = indexed(&pixels);
+            assert!(palette.len() <= COLOURS && indices.len() == pixels.len());
+            for (pixel, index) in pixels.iter().zip(indices) {
+                assert!(pixel.iter().zip(palette[usize::from(index)]).all(|(was, is)| was.abs_diff(is) <= allowed));
+            }
+        }
+    }
+}
