@@ -33,13 +33,15 @@ impl Canvas {
     }
 
     pub fn to_png(&self) -> Vec<u8> {
-        let full = self.encode(self.pixels.as_flattened(), None);
-        if full.len() <= BYTES_PER_MEGAPIXEL * self.pixels.len().max(1 << 20) / (1 << 20) {
-            return full;
+        let budget = BYTES_PER_MEGAPIXEL * self.pixels.len().div_ceil(1 << 20);
+        let mut bytes = self.encode(self.pixels.as_flattened(), None);
+        for colours in [256, 64] {
+            if bytes.len() > budget {
+                let (indices, palette) = quantise::indexed(&self.pixels, colours);
+                bytes = self.encode(&indices, Some(palette.as_flattened()));
+            }
         }
-        let (indices, palette) = quantise::indexed(&self.pixels);
-        let indexed = self.encode(&indices, Some(palette.as_flattened()));
-        if indexed.len() < full.len() { indexed } else { full }
+        bytes
     }
 
     fn encode(&self, data: &[u8], palette: Option<&[u8]>) -> Vec<u8> {

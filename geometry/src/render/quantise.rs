@@ -6,8 +6,6 @@ use glam::{DVec3, U8Vec3};
 
 use super::canvas::Colour;
 
-const COLOURS: usize = 128;
-
 /// Colours, each with its number of pixels, that are to become one.
 struct Group {
     members: Vec<(Colour, f64)>,
@@ -32,8 +30,8 @@ impl Group {
     }
 }
 
-/// A palette, and an index into it for each pixel. The worst group of colours is halved until the palette is full.
-pub(super) fn indexed(pixels: &[Colour]) -> (Vec<u8>, Vec<Colour>) {
+/// An index for each pixel, and a palette of up to 256 `colours`. The worst group is halved until the palette is full.
+pub(super) fn indexed(pixels: &[Colour], colours: usize) -> (Vec<u8>, Vec<Colour>) {
     let runs = || pixels.chunk_by(|one, two| one == two);
     let mut counts = HashMap::<Colour, f64>::new();
     for run in runs() {
@@ -42,7 +40,7 @@ pub(super) fn indexed(pixels: &[Colour]) -> (Vec<u8>, Vec<Colour>) {
     let mut members: Vec<_> = counts.into_iter().collect();
     members.sort_unstable_by_key(|(colour, _)| *colour);
     let mut groups = vec![Group::new(members)];
-    while groups.len() < COLOURS
+    while groups.len() < colours
         && let Some(worst) = groups.pop_if(|worst| worst.members.len() > 1)
     {
         groups.extend(worst.halves());
@@ -63,8 +61,8 @@ mod tests {
     fn few_colours_are_kept_and_a_ramp_stays_close() {
         for (levels, allowed) in [(1, 0), (100, 0), (256, 1)] {
             let pixels: Vec<Colour> = (0..levels).map(|level| [level as u8, 255 - level as u8, 7]).collect();
-            let (indices, palette) = indexed(&pixels);
-            assert!(palette.len() <= COLOURS && indices.len() == pixels.len());
+            let (indices, palette) = indexed(&pixels, 128);
+            assert!(palette.len() <= 128 && indices.len() == pixels.len());
             for (pixel, index) in pixels.iter().zip(indices) {
                 assert!(pixel.iter().zip(palette[usize::from(index)]).all(|(was, is)| was.abs_diff(is) <= allowed));
             }
