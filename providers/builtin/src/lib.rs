@@ -1,1 +1,24 @@
+//! The built-in kernel: faceted solids on manifold-rust, guarded so that rounding gives no wrong shape.
+//!
+//! `docs/builtin.md` describes its behaviour.
 
+mod boolean;
+mod crossing;
+mod curved;
+mod faces;
+mod import;
+mod job;
+mod kernel;
+mod measure;
+mod modelling;
+mod nudge;
+mod planes;
+mod provider;
+mod soundness;
+mod stock;
+mod surface;
+mod topology;
+mod tree;
+mod triangle;
+
+pub use provider::Builtin;
