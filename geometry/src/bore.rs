@@ -2,7 +2,7 @@
 
 mod column;
 mod projection;
-mod triangle;
+pub(crate) mod triangle;
 
 use glam::DVec3;
 use semloop_contracts::Mesh;

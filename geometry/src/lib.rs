@@ -6,5 +6,7 @@ pub mod files;
 pub mod ideal;
 pub mod mesh;
 pub mod profile;
+pub mod proximity;
 pub mod render;
+pub mod select;
 pub mod triangulate;

@@ -7,13 +7,13 @@ const WALL_LEAN: f64 = 1e-3;
 
 /// What the drill does when it crosses a triangle.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Side {
+pub(crate) enum Side {
     Entry,
     Exit,
     Wall,
 }
 
-pub(super) struct Triangle(pub [DVec3; 3]);
+pub(crate) struct Triangle(pub [DVec3; 3]);
 
 impl Triangle {
     fn normal(&self) -> DVec3 {
