@@ -1,1 +1,26 @@
+//! The Semantic State Loop: guards, a native step, extraction, checks, then commit or verified rollback.
+//!
+//! An [`Engine`] joins one document to one [`Provider`](semloop_contracts::Provider). [`Engine::execute`] is the
+//! only path that changes a model, and [`Engine::call`] does everything else.
 
+pub mod actions;
+pub mod calls;
+pub mod capabilities;
+mod engine;
+mod files;
+mod host;
+pub mod model;
+pub mod plan;
+mod receipts;
+pub mod request;
+pub mod rules;
+mod selector;
+pub mod store;
+mod ticket;
+mod transaction;
+pub mod wording;
+mod writer;
+
+pub use engine::{Caller, Engine, Settings};
+pub use files::Root;
+pub use receipts::Command;

@@ -1,0 +1,43 @@
+use std::path::PathBuf;
+
+use clap::Args;
+use semloop_contracts::Result;
+use semloop_engine::{Root, Settings, rules::OwnerRules};
+use semloop_mcp::Session;
+
+use crate::{
+    Succeeded,
+    hosts::{HostChoice, default_root},
+};
+
+#[derive(Args)]
+pub struct Serve {
+    /// The document, created if it is missing [default: default.semloop in the root]
+    #[arg(long, value_name = "FILE")]
+    doc: Option<PathBuf>,
+    /// The only folder in which tools read and write files [default: a folder in your data directory]
+    #[arg(long, value_name = "DIR")]
+    root: Option<PathBuf>,
+    /// Rules that every transaction must keep, and that no tool can remove
+    #[arg(long, value_name = "FILE")]
+    rules: Option<PathBuf>,
+    #[command(flatten)]
+    host: HostChoice,
+}
+
+impl Serve {
+    pub fn execute(self) -> Result<Succeeded> {
+        let owner_rules = self.rules.as_deref().map(OwnerRules::read).transpose()?.unwrap_or_default();
+        let root = Root::confined(&self.root.map_or_else(default_root, Ok)?)?;
+        let document = self.doc.unwrap_or_else(|| root.path().join("default.semloop"));
+        tracing::info!("serving {}, with files under {}", document.display(), root.path().display());
+        let settings = Settings { owner_rules, ..Settings::new(root) };
+        let session = Session::new(&document, Box::new(move |path| self.host.open(path, settings.clone())))?;
+        for name in session.engine().dormant_owner_rules() {
+            tracing::warn!(
+                "the rule {name:?} names an entity that is not in the document; it applies once there is one"
+            );
+        }
+        semloop_mcp::serve_stdio(session).map(|()| true)
+    }
+}

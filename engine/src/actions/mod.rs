@@ -1,0 +1,160 @@
+//! The actions. Each has one file, with its parameters, units, lowering, own checks and example.
+
+mod maker;
+mod placing;
+mod profile;
+
+use std::sync::{LazyLock, OnceLock};
+
+use schemars::JsonSchema;
+use semloop_contracts::{Descriptor, EntityId, Error, ErrorKind, HostOp, OpKind, Result};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use crate::{
+    model::Tables,
+    request::{self, schema},
+    transaction::Scope,
+    wording,
+};
+
+macro_rules! actions {
+    ($($file:ident::$action:ident,)*) => {
+        $(pub(crate) mod $file;)*
+
+        /// Every action, in the order that `help` lists them.
+        pub fn all() -> &'static [Definition] {
+            static ALL: LazyLock<Vec<Definition>> =
+                LazyLock::new(|| vec![$(Definition::of::<$file::$action>(stringify!($file)),)*]);
+            &ALL
+        }
+    };
+}
+
+actions! {
+    create_box::CreateBox,
+    create_cylinder::CreateCylinder,
+    create_cone::CreateCone,
+    create_sphere::CreateSphere,
+    create_torus::CreateTorus,
+    create_mesh::CreateMesh,
+    extrude::Extrude,
+    revolve::Revolve,
+    hole::Hole,
+    boolean_operation::BooleanOperation,
+    move_entity::MoveEntity,
+    rotate_entity::RotateEntity,
+    scale_entity::ScaleEntity,
+    mirror_entity::MirrorEntity,
+    transform_entity::TransformEntity,
+    copy_entity::CopyEntity,
+    linear_array::LinearArray,
+    radial_array::RadialArray,
+    set_properties::SetProperties,
+    delete_entity::DeleteEntity,
+    import_file::ImportFile,
+    set_rule::SetRule,
+    remove_rule::RemoveRule,
+    restore::Restore,
+}
+
+/// An action's parameters. Their doc comments are its help text, and its file's name is its name.
+pub(crate) trait Action: DeserializeOwned + JsonSchema + Send + 'static {
+    /// What a provider must declare to offer this action.
+    const NEEDS: &'static [OpKind];
+
+    /// Steps that work in an empty document, and end with this action.
+    fn example() -> Value;
+
+    fn plan(self, scope: &mut Scope) -> Result<Plan>;
+}
+
+/// An action's own check of its effect, on top of those that every host operation gets.
+pub(crate) type OwnCheck = Box<dyn FnOnce(&mut Scope) -> Result<()>>;
+
+/// An action, lowered. Its reach is the subjects of its operations: nothing else may change.
+#[derive(Default)]
+pub(crate) struct Plan {
+    pub operations: Vec<HostOp>,
+    /// What `expect` and `as` are about.
+    pub result: Vec<EntityId>,
+    pub tables: Option<Tables>,
+    pub check: Option<OwnCheck>,
+    /// Whether it returns to an earlier state, of which locks and counts of solids are a part.
+    pub rewinds: bool,
+}
+
+impl From<HostOp> for Plan {
+    fn from(operation: HostOp) -> Self {
+        Self { result: vec![operation.subject()], operations: vec![operation], ..Self::default() }
+    }
+}
+
+/// An [`Action`] with its type erased.
+pub(crate) trait Lower: Send {
+    fn lower(self: Box<Self>, scope: &mut Scope) -> Result<Plan>;
+}
+
+impl<A: Action> Lower for A {
+    fn lower(self: Box<Self>, scope: &mut Scope) -> Result<Plan> {
+        self.plan(scope)
+    }
+}
+
+type Decoder = fn(&mut Value, &Value) -> Result<Box<dyn Lower>>;
+
+/// A row of the action table.
+pub struct Definition {
+    pub name: &'static str,
+    pub needs: &'static [OpKind],
+    pub example: fn() -> Value,
+    make_schema: fn() -> Value,
+    schema: OnceLock<Value>,
+    decoder: Decoder,
+}
+
+impl Definition {
+    fn of<A: Action>(name: &'static str) -> Self {
+        Self {
+            name,
+            needs: A::NEEDS,
+            example: A::example,
+            make_schema: schema::schema_of::<A>,
+            schema: OnceLock::new(),
+            decoder: |params, schema| Ok(Box::new(request::decode::<A>(params, schema, "params")?)),
+        }
+    }
+
+    pub fn schema(&self) -> &Value {
+        self.schema.get_or_init(self.make_schema)
+    }
+
+    pub(crate) fn decode(&self, params: &mut Value) -> Result<Box<dyn Lower>> {
+        (self.decoder)(params, self.schema()).map_err(|error| error.about(self.name))
+    }
+
+    /// The first thing that this action needs and the provider lacks.
+    pub fn missing_on(&self, descriptor: &Descriptor) -> Option<OpKind> {
+        self.needs.iter().copied().find(|kind| !descriptor.operations.contains(kind))
+    }
+
+    pub(crate) fn require(&self, descriptor: &Descriptor) -> Result<()> {
+        self.missing_on(descriptor).map_or(Ok(()), |kind| Err(unsupported(descriptor, kind).about(self.name)))
+    }
+}
+
+pub(crate) fn unsupported(descriptor: &Descriptor, kind: OpKind) -> Error {
+    ErrorKind::UnsupportedGeometryAction
+        .because(format!("the provider `{}` has no `{kind}` operation", descriptor.name))
+        .with_hint("The `builtin` provider has it. `help` lists what this one can do.")
+}
+
+pub fn find(name: &str) -> Result<&'static Definition> {
+    let names = || all().iter().map(|action| action.name);
+    all().iter().find(|action| action.name == name).ok_or_else(|| {
+        let guess = wording::did_you_mean(name, names());
+        ErrorKind::UnsupportedGeometryAction
+            .because(format!("there is no action `{}`{guess}", wording::excerpt(name, 80)))
+            .with_hint(format!("The actions are: {}.", wording::list(names(), usize::from(u8::MAX))))
+    })
+}

@@ -1,0 +1,101 @@
+//! Help, derived from the tables of actions and queries.
+
+use schemars::JsonSchema;
+use semloop_contracts::{ErrorKind, Result};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{Call, View, queries};
+use crate::{
+    actions, capabilities,
+    request::{
+        Options,
+        schema::{marked_key, outline, schema_of},
+    },
+    transaction::Expect,
+    wording,
+};
+
+/// How to work with semloop, for an agent that has read nothing else.
+pub const WORKFLOW: [&str; 6] = [
+    "Change the model with execute_transaction (many steps) or execute_geometry (one). All steps land, checked and \
+     saved, or none do. After an error nothing has changed: read its hint and send a mended request.",
+    "Lengths are mm unless you pass `unit`; angles are degrees; Z is up. Give an entity by id or name, or as \"$x\" \
+     after a step with \"as\": \"x\".",
+    "A maker (create_*, extrude, revolve) takes `name` for a new solid, or `target` and `operation` (union, \
+     difference, intersect) to change one.",
+    "Say what a step should give with `expect` (volume, volume_delta, bounds_size, solids and so on), and a mistake \
+     is rolled back instead of kept. `dry_run` shows the result without keeping it.",
+    "Look with render_view and get_entity_state. Write files with model_export. Undo with `restore` to an earlier \
+     receipt's context.revision, or to a checkpoint.",
+    "Call `help` with an action's name as `topic` before you first use it: it gives the parameters and an example.",
+];
+
+const TOPICS: [&str; 3] = ["expect", "options", "limits"];
+
+/// Start here. Gives the workflow and lists the actions and queries; with `topic`, one's parameters and a working example.
+#[derive(Deserialize, JsonSchema)]
+pub struct Help {
+    /// An action, a query, "expect", "options" or "limits".
+    topic: Option<String>,
+}
+
+impl Call for Help {
+    const NAME: &'static str = "help";
+
+    fn run(self, view: &mut View) -> Result<Value> {
+        let descriptor = view.engine.descriptor();
+        let Some(topic) = self.topic.as_deref().map(str::trim).filter(|topic| !topic.is_empty()) else {
+            let offered = actions::all().iter().filter(|action| action.missing_on(&descriptor).is_none());
+            return Ok(json!({
+                "workflow": WORKFLOW,
+                "example": {"tool": "execute_transaction", "arguments": {"steps": (actions::find("hole")?.example)()}},
+                "actions": offered.map(|action| (action.name, first_sentence(action.schema()))).collect::<Value>(),
+                "queries": queries::all().iter().map(|query| (query.name, first_sentence(&query.schema))).collect::<Value>(),
+                "other_topics": TOPICS,
+            }));
+        };
+        if let Ok(action) = actions::find(topic) {
+            let mut page = reference(topic, action.schema());
+            page["example"] = json!({"tool": "execute_transaction", "arguments": {"steps": (action.example)()}});
+            page["available"] = json!(action.missing_on(&descriptor).is_none());
+            return Ok(page);
+        }
+        if let Some(query) = queries::all().iter().find(|query| query.name == topic) {
+            let mut page = reference(topic, &query.schema);
+            page["example"] = json!({"tool": "query", "arguments": {"name": topic, "params": query.example}});
+            return Ok(page);
+        }
+        match topic {
+            "expect" => Ok(reference(topic, &schema_of::<Expect>())),
+            "options" => Ok(reference(topic, &schema_of::<Options>())),
+            "limits" => Ok(capabilities::limits()),
+            _ => Err(unknown(topic)),
+        }
+    }
+}
+
+fn unknown(topic: &str) -> semloop_contracts::Error {
+    let known = || {
+        let actions = actions::all().iter().map(|action| action.name);
+        actions.chain(queries::all().iter().map(|query| query.name)).chain(TOPICS)
+    };
+    let guess = wording::did_you_mean(topic, known());
+    ErrorKind::InvalidArgument
+        .because(format!("there is no topic `{}`{guess}", wording::excerpt(topic, 80)))
+        .with_hint(format!("A tool's own description covers it. The topics are: {}.", wording::list(known(), 200)))
+}
+
+fn first_sentence(schema: &Value) -> &str {
+    let description = schema["description"].as_str().unwrap_or_default();
+    description.find(". ").map_or(description, |end| &description[..=end])
+}
+
+/// A schema's keys, each with its form and meaning.
+fn reference(topic: &str, schema: &Value) -> Value {
+    let parameters = schema["properties"].as_object().into_iter().flatten().map(|(key, inner)| {
+        let meaning = inner["description"].as_str().map(|text| format!(" — {text}")).unwrap_or_default();
+        (marked_key(schema, key), format!("{}{meaning}", outline(inner)))
+    });
+    json!({"topic": topic, "description": schema["description"], "parameters": parameters.collect::<Value>()})
+}

@@ -1,0 +1,167 @@
+//! Every call that is not a mutation. A call is its arguments, whose doc comments are its help text.
+
+mod entities;
+mod help;
+mod history;
+mod outputs;
+pub mod queries;
+mod system;
+
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use schemars::JsonSchema;
+use semloop_contracts::{Error, ErrorKind, Fingerprint, RECEIPT_SCHEMA_VERSION, ReceiptKind, Reply, Result, Unit};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde_json::{Value, json};
+
+pub use self::{
+    entities::{DocumentInfo, GetEntityState, ObjectList},
+    help::{Help, WORKFLOW},
+    history::{Checkpoint, Diff, History, ReconcileOperation, Recover},
+    outputs::{ModelExport, ModelList, ModelSave, RenderView},
+    queries::Query,
+    system::{SystemCapabilities, SystemStatus},
+};
+use crate::{
+    Caller, Engine,
+    host::survive,
+    receipts,
+    request::{NumberOrText, UnitChoice},
+    store::State,
+    writer::Writer,
+};
+
+pub trait Call: DeserializeOwned + JsonSchema {
+    const NAME: &'static str;
+    const KIND: ReceiptKind = ReceiptKind::Query;
+
+    fn run(self, view: &mut View) -> Result<Value>;
+}
+
+/// A reply, and the PNG that goes with it.
+pub struct Answer {
+    pub reply: Reply,
+    pub picture: Option<Vec<u8>>,
+}
+
+/// What a call works on, and what it adds to its reply besides the result.
+pub struct View<'a> {
+    engine: &'a Engine,
+    caller: &'a Caller,
+    /// The state that the reply's `context` names.
+    state: Arc<State>,
+    unit: Unit,
+    entity_fingerprint: Option<Fingerprint>,
+    picture: Option<Vec<u8>>,
+}
+
+impl View<'_> {
+    /// The newest committed state. A live host is first asked what a person did, unless it is busy.
+    fn refresh(&mut self) -> Result<Arc<State>> {
+        let is_idle = || self.engine.shared.activity.lock().running.is_none();
+        if self.engine.shared.descriptor.lock().live && is_idle() {
+            let look =
+                |writer: &mut Writer, ticket: &crate::ticket::Ticket| ticket.start().and_then(|()| writer.sync());
+            // What is committed can be read even if the host cannot.
+            let _ = self.engine.ask("a look at the host".to_owned(), Duration::from_secs(2), self.caller, look);
+        }
+        self.state = self.engine.document().state()?;
+        Ok(self.state.clone())
+    }
+
+    fn choose_unit(&mut self, choice: Option<UnitChoice>) -> Unit {
+        self.unit = choice.map_or(self.unit, |choice| choice.resolve(self.state.model.tables().unit));
+        self.unit
+    }
+
+    /// Runs work on the writer's thread, in its turn.
+    fn with_writer<T: Send + 'static>(
+        &self,
+        title: &str,
+        work: impl FnOnce(&mut Writer, &str) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let actor = self.caller.name.clone();
+        self.engine.ask(title.to_owned(), Duration::from_secs(600), self.caller, move |writer, ticket| {
+            ticket.start().and_then(|()| work(writer, &actor))
+        })?
+    }
+}
+
+impl Engine {
+    /// Answers a call. It never panics.
+    pub fn call<C: Call>(&self, call: Result<C>, caller: &Caller) -> Answer {
+        self.answer(C::NAME, C::KIND, caller, |view| call?.run(view))
+    }
+
+    /// A reply about this document for work that was done elsewhere.
+    pub fn report(&self, command: &str, kind: ReceiptKind, result: Result<Value>) -> Answer {
+        self.answer(command, kind, &Caller::default(), |_| result)
+    }
+
+    fn answer(
+        &self,
+        command: &str,
+        receipt_kind: ReceiptKind,
+        caller: &Caller,
+        work: impl FnOnce(&mut View) -> Result<Value>,
+    ) -> Answer {
+        let (started, state) = (Instant::now(), self.document().last_seen());
+        let unit = state.model.tables().unit;
+        let mut view = View { engine: self, caller, state, unit, entity_fingerprint: None, picture: None };
+        let outcome = survive(|| work(&mut view)).unwrap_or_else(|panic| Err(ErrorKind::InternalError.because(panic)));
+        let (result, error) = match outcome {
+            Ok(result) => (result, None),
+            Err(error) => (Value::Null, Some(receipts::shorten(error))),
+        };
+        let reply = Reply {
+            receipt_schema_version: RECEIPT_SCHEMA_VERSION,
+            receipt_kind,
+            receipt_id: receipts::new_receipt_id(),
+            command: command.to_owned(),
+            error,
+            unit: view.unit,
+            duration_ms: receipts::elapsed_ms(started),
+            context: self.document().context(&view.state),
+            result,
+            entity_fingerprint: view.entity_fingerprint,
+            transactional: (receipt_kind == ReceiptKind::ExternalSideEffect).then_some(false),
+        };
+        Answer { reply, picture: view.picture }
+    }
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+pub struct Paging {
+    /// The most items to give. A page may have fewer, to fit the reply.
+    #[schemars(range(min = 1))]
+    pub limit: Option<usize>,
+    /// The `next_cursor` of the previous page.
+    pub cursor: Option<NumberOrText>,
+}
+
+impl Paging {
+    fn position(&self) -> Result<Option<u32>> {
+        let bad =
+            |_| -> Error { ErrorKind::InvalidArgument.because("`cursor` must be a `next_cursor` as it was given") };
+        self.cursor.as_ref().map(|cursor| cursor.0.parse().map_err(bad)).transpose()
+    }
+
+    fn limit(&self) -> usize {
+        self.limit.unwrap_or(usize::MAX)
+    }
+
+    /// The page that the cursor counts to, and the cursor of the one after it.
+    fn by_offset<T, S: Serialize>(
+        &self,
+        items: impl IntoIterator<Item = T>,
+        show: impl FnMut(T) -> S,
+    ) -> Result<(Vec<S>, Value)> {
+        let offset = self.position()?.unwrap_or(0) as usize;
+        let (page, more) = receipts::page(items.into_iter().skip(offset).map(show), self.limit());
+        let next = json!(more.then(|| (offset + page.len()).to_string()));
+        Ok((page, next))
+    }
+}

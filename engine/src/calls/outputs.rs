@@ -1,0 +1,239 @@
+//! Pictures and files. They are made from the document, so they need no host and never wait for a step.
+
+use std::collections::BTreeMap;
+
+use glam::DVec3;
+use schemars::JsonSchema;
+use semloop_contracts::{ErrorKind, ReceiptKind, Result, ShapeSource};
+use semloop_geometry::{files::Format, render};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{Call, Paging, View};
+use crate::{
+    Root,
+    files::{export_meshes, extension},
+    model::{Model, Occurrence},
+    request::{Direction, Scale, Target, UnitChoice},
+    store::EXTENSION,
+};
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(untagged)]
+enum Viewpoint {
+    Named(NamedView),
+    Toward(Direction),
+}
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum NamedView {
+    Iso,
+    Front,
+    Back,
+    Left,
+    Right,
+    Top,
+    Bottom,
+}
+
+fn camera(viewpoint: Option<Viewpoint>, scale: Scale) -> Result<render::Camera> {
+    let toward_eye = match viewpoint.unwrap_or(Viewpoint::Named(NamedView::Iso)) {
+        Viewpoint::Toward(direction) => scale.direction("view", direction)?,
+        // Off the true diagonal, so that a cube's near and far corners do not coincide.
+        Viewpoint::Named(NamedView::Iso) => DVec3::new(0.8, -1.0, 0.75).normalize(),
+        Viewpoint::Named(NamedView::Front) => DVec3::NEG_Y,
+        Viewpoint::Named(NamedView::Back) => DVec3::Y,
+        Viewpoint::Named(NamedView::Left) => DVec3::NEG_X,
+        Viewpoint::Named(NamedView::Right) => DVec3::X,
+        Viewpoint::Named(NamedView::Top) => DVec3::Z,
+        Viewpoint::Named(NamedView::Bottom) => DVec3::NEG_Z,
+    };
+    let up = if toward_eye.z.abs() > 1.0 - 1e-9 { DVec3::Y * toward_eye.z } else { DVec3::Z };
+    Ok(render::Camera { toward_eye, up })
+}
+
+/// The shapes of the targets, each once; without targets, all that is not hidden.
+fn chosen(model: &Model, targets: Option<&[Target]>) -> Result<Vec<Occurrence>> {
+    let Some(targets) = targets else { return Ok(model.visible()) };
+    let found = targets.iter().map(|target| model.find(target).map(|entity| (entity.id, entity)));
+    Ok(model.occurrences(found.collect::<Result<BTreeMap<_, _>>>()?.into_values()))
+}
+
+fn draw(occurrences: &[Occurrence], viewpoint: Option<Viewpoint>, width: u32, view: &View) -> Result<(Vec<u8>, Value)> {
+    let (mut shapes, mut items) = (BTreeMap::new(), Vec::new());
+    for Occurrence { entity, placement } in occurrences {
+        let Some(key) = entity.shape().map(|shape| shape.key) else { continue };
+        if !shapes.contains_key(&key) {
+            shapes.insert(key, (view.engine.document().shape(key)?, shapes.len()));
+        }
+        let (shape, tint) = shapes[&key].clone();
+        items.push(render::Item { shape, placement: *placement, tint });
+    }
+    let (camera, height) = (camera(viewpoint, Scale { unit: view.unit })?, width * 3 / 4);
+    let png = render::png(&items, &render::Options { camera, width, height, unit: view.unit });
+    Ok((png, json!({"width": width, "height": height, "entities": items.len()})))
+}
+
+/// A shaded picture of the model, with edges, axes and its overall size. Z is up.
+#[derive(Deserialize, JsonSchema)]
+pub struct RenderView {
+    /// Ids or names. Default: all that is not hidden.
+    #[schemars(length(min = 1))]
+    targets: Option<Vec<Target>>,
+    /// A name, or the direction from the model to the eye. Default iso; front looks along +Y.
+    view: Option<Viewpoint>,
+    /// The width in pixels. Default 800.
+    #[schemars(range(min = 64, max = 1024))]
+    size: Option<u32>,
+    unit: Option<UnitChoice>,
+}
+
+impl Call for RenderView {
+    const NAME: &'static str = "render_view";
+
+    fn run(self, view: &mut View) -> Result<Value> {
+        let occurrences = chosen(&view.refresh()?.model, self.targets.as_deref())?;
+        view.choose_unit(self.unit);
+        let (png, result) = draw(&occurrences, self.view, self.size.unwrap_or(800), view)?;
+        view.picture = Some(png);
+        Ok(result)
+    }
+}
+
+/// Writes a .3mf, .stl, .obj or .png file. It is read back and measured before it takes its name.
+#[derive(Deserialize, JsonSchema)]
+pub struct ModelExport {
+    /// Relative to the root folder. The extension chooses the format.
+    file: String,
+    /// Ids or names. Default: all that is not hidden.
+    #[schemars(length(min = 1))]
+    targets: Option<Vec<Target>>,
+    overwrite: Option<bool>,
+    /// The unit of the reply, and of the numbers in an STL or OBJ file.
+    unit: Option<UnitChoice>,
+    /// For a PNG, as in `render_view`.
+    view: Option<Viewpoint>,
+    /// A PNG's width in pixels. Default 1024.
+    #[schemars(range(min = 64, max = 4096))]
+    size: Option<u32>,
+}
+
+impl ModelExport {
+    pub fn to(file: String, overwrite: bool) -> Self {
+        Self { file, targets: None, overwrite: Some(overwrite), unit: None, view: None, size: None }
+    }
+
+    /// Refuses what can be known to fail before there is a model. Gives the mesh format, or none for a picture.
+    pub fn check(&self, root: &Root) -> Result<Option<Format>> {
+        root.check_destination(&self.file, self.overwrite == Some(true))?;
+        match extension(&self.file).as_str() {
+            "png" => Ok(None),
+            other => Format::from_extension(other).map(Some).ok_or_else(|| {
+                ErrorKind::ModelExportFailed
+                    .because(format!("{:?} is not a kind of file that this provider writes", self.file))
+                    .with_hint("It writes .3mf, .stl, .obj and .png. `model_save` writes .semloop.")
+            }),
+        }
+    }
+}
+
+impl Call for ModelExport {
+    const NAME: &'static str = "model_export";
+    const KIND: ReceiptKind = ReceiptKind::ExternalSideEffect;
+
+    fn run(self, view: &mut View) -> Result<Value> {
+        let (root, unit) = (&view.engine.settings().root, view.choose_unit(self.unit));
+        let format = self.check(root)?;
+        let occurrences = chosen(&view.refresh()?.model, self.targets.as_deref())?;
+        if occurrences.is_empty() {
+            return Err(ErrorKind::ModelExportFailed
+                .because("there is nothing to export")
+                .with_hint("The model is empty, or all of it is hidden. `targets` can name hidden entities."));
+        }
+        let staged = root.stage(&self.file, self.overwrite == Some(true))?;
+        let mut result = if let Some(format) = format {
+            export_meshes(&occurrences, view.engine.document(), format, unit, staged)?
+        } else {
+            let (png, mut result) = draw(&occurrences, self.view, self.size.unwrap_or(1024), view)?;
+            if staged.write(&png)? != png {
+                return Err(ErrorKind::ModelExportFailed.because("the picture did not read back as it was written"));
+            }
+            staged.publish()?;
+            result["size_bytes"] = json!(png.len());
+            result
+        };
+        result["file"] = json!(self.file);
+        result["format"] = json!(extension(&self.file));
+        result["path"] = json!(root.real_path(&self.file)?.to_string_lossy());
+        Ok(result)
+    }
+}
+
+/// Saves a copy of the document, with its history. The open document needs no saving: every commit is on disk.
+#[derive(Deserialize, JsonSchema)]
+pub struct ModelSave {
+    /// A name that ends in .semloop, relative to the root folder. The server stays on the open document.
+    file: Option<String>,
+    overwrite: Option<bool>,
+}
+
+impl Call for ModelSave {
+    const NAME: &'static str = "model_save";
+    const KIND: ReceiptKind = ReceiptKind::ExternalSideEffect;
+
+    fn run(self, view: &mut View) -> Result<Value> {
+        let (settings, document) = (view.engine.settings(), view.engine.document());
+        view.refresh()?;
+        let path =
+            self.file.as_ref().map_or(Ok(document.path().to_owned()), |file| settings.root.document_path(file))?;
+        let mut saved = view.state.standing.clone();
+        match self.file.filter(|_| path != document.path()) {
+            None => document.fold_log(),
+            Some(file) => {
+                let staged = settings.root.stage(&file, self.overwrite == Some(true))?;
+                if path.exists() && !settings.owner_rules.is_empty() {
+                    return Err(ErrorKind::RuleViolated
+                        .because("under the owner's rules, no document may be replaced")
+                        .with_hint("Save under a new name."));
+                }
+                let _lock = crate::store::claim_destination(&path)?;
+                saved = document.copy_to(&path.with_file_name(&staged.temporary))?;
+                staged.publish()?;
+            }
+        }
+        Ok(json!({
+            "path": path.to_string_lossy(),
+            "size_bytes": path.metadata().map(|file| file.len()).ok(),
+            "revision": saved.revision_name(),
+            "model_fingerprint": saved.model_fingerprint,
+        }))
+    }
+}
+
+/// Lists the documents in the root folder, and the files there that can be imported.
+#[derive(Deserialize, JsonSchema)]
+pub struct ModelList {
+    #[serde(flatten)]
+    paging: Paging,
+}
+
+impl Call for ModelList {
+    const NAME: &'static str = "model_list";
+
+    fn run(self, view: &mut View) -> Result<Value> {
+        view.refresh()?;
+        let (root, open) = (&view.engine.settings().root, view.engine.document().path());
+        let found = root.list(|extension| extension == EXTENSION || Format::from_extension(extension).is_some());
+        let (page, next) = self.paging.by_offset(&found, |(file, size)| {
+            let mut row = json!({"file": file, "size_bytes": size});
+            if extension(file) == EXTENSION {
+                row["open"] = json!(root.path().join(file) == open);
+            }
+            row
+        })?;
+        let (models, files): (Vec<_>, Vec<_>) = page.into_iter().partition(|row| row.get("open").is_some());
+        let root = root.path().to_string_lossy();
+        Ok(json!({"root": root, "models": models, "files": files, "total": found.len(), "next_cursor": next}))
+    }
+}

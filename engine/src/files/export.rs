@@ -1,0 +1,112 @@
+//! Mesh files, which are published only after they have been read back and measured.
+
+use std::{collections::HashMap, sync::Arc};
+
+use semloop_contracts::{Bounds, BoundsState, ErrorKind, Result, ShapeSource, Unit, limits::MAX_TRIANGLES};
+use semloop_geometry::{
+    files::{self, Format, Part},
+    mesh,
+};
+use serde_json::{Value, json};
+
+use super::Staged;
+use crate::{model::Occurrence, store::Document, wording};
+
+/// The totals of some parts. Files may group the same triangles into other parts, so only totals compare.
+struct Totals {
+    /// None unless every part is closed.
+    volume: Option<f64>,
+    area: f64,
+    bounds: Bounds,
+    triangles: usize,
+}
+
+impl Totals {
+    fn of(parts: &[Part]) -> Option<Self> {
+        let each = parts.iter().filter_map(|part| {
+            let mesh::Figures { volume, area, bounds, .. } = mesh::figures(&part.mesh, &part.placement)?;
+            Some(Self { volume, area, bounds, triangles: part.mesh.triangles.len() })
+        });
+        each.reduce(|sum, next| Self {
+            volume: sum.volume.zip(next.volume).map(|(sum, next)| sum + next),
+            area: sum.area + next.area,
+            bounds: sum.bounds.union(next.bounds),
+            triangles: sum.triangles + next.triangles,
+        })
+    }
+
+    /// How the file differs from the model by more than `relative`, if it does.
+    fn mismatch(&self, found: &Self, relative: f64) -> Option<String> {
+        let differs = |wanted: f64, found: f64| (wanted - found).abs() > relative * wanted;
+        let margin = relative * self.bounds.size().max_element();
+        let (what, wanted, found) = match (self.volume, found.volume) {
+            (Some(_), None) => return Some("it is not closed".to_owned()),
+            (Some(wanted), Some(found)) if differs(wanted, found) => ("volume", wanted, found),
+            _ if differs(self.area, found.area) => ("area", self.area, found.area),
+            _ if self.bounds.min.abs_diff_eq(found.bounds.min, margin)
+                && self.bounds.max.abs_diff_eq(found.bounds.max, margin) =>
+            {
+                return None;
+            }
+            _ => return Some("it has other bounds".to_owned()),
+        };
+        Some(format!("its {what} is {}, not {}", wording::number(found), wording::number(wanted)))
+    }
+}
+
+/// Writes the shapes into `staged`, publishes it, and gives the figures of the file as read back.
+pub(crate) fn export_meshes(
+    occurrences: &[Occurrence],
+    document: &Document,
+    format: Format,
+    unit: Unit,
+    staged: Staged,
+) -> Result<Value> {
+    let (mut meshes, mut parts) = (HashMap::new(), Vec::new());
+    for Occurrence { entity, placement } in occurrences {
+        let Some(key) = entity.shape().map(|shape| shape.key) else { continue };
+        let mesh = match meshes.get(&key) {
+            Some(mesh) => Arc::clone(mesh),
+            None => Arc::new(document.shape(key)?.mesh().clone()),
+        };
+        meshes.insert(key, mesh.clone());
+        parts.push(Part { name: entity.properties.name.clone(), mesh, placement: *placement, noise: 0.0 });
+    }
+    let written: usize = match format {
+        Format::ThreeMf => meshes.values().map(|mesh| mesh.triangles.len()).sum(),
+        Format::Stl | Format::Obj => parts.iter().map(|part| part.mesh.triangles.len()).sum(),
+    };
+    if written > MAX_TRIANGLES {
+        return Err(ErrorKind::ComplexityBudgetExceeded
+            .because(format!("the file would have {written} triangles; the limit is {MAX_TRIANGLES}"))
+            .with_hint("Give `targets`, or use .3mf, which stores copies once."));
+    }
+    let bytes = staged.write(&files::write(format, &parts, unit)?)?;
+    let refuse = |why: String| {
+        let error = ErrorKind::ModelExportFailed.because(format!("the file was not kept, because as read back {why}"));
+        match format {
+            Format::Stl => error.with_hint(
+                "STL rounds to 32 bits and joins parts that touch. Use .3mf, or move the part near the origin.",
+            ),
+            _ => error.with_hint("Try another format, or export the parts one at a time."),
+        }
+    };
+    let read_back = files::read(format, &bytes, unit).map_err(|error| refuse(error.message))?;
+    let (Some(wanted), Some(found)) = (Totals::of(&parts), Totals::of(&read_back)) else {
+        return Err(refuse("it is empty".to_owned()));
+    };
+    if let Some(why) = wanted.mismatch(&found, if format == Format::Stl { 5e-4 } else { 1e-6 }) {
+        return Err(refuse(why));
+    }
+    staged.publish()?;
+    Ok(json!({
+        "size_bytes": bytes.len(),
+        "file_unit": if format.carries_unit() { Unit::Mm } else { unit },
+        "parts": read_back.len(),
+        "triangles": found.triangles,
+        "manifold": found.volume.is_some(),
+        "volume": found.volume.map(|volume| unit.report(volume, 3)),
+        "area": unit.report(found.area, 2),
+        "bounds": BoundsState::new(found.bounds, unit),
+    }))
+}

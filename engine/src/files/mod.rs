@@ -1,0 +1,214 @@
+//! The folder that tools may read and write, and safe ways to do so.
+
+mod export;
+
+use std::{
+    io::{self, Read, Write},
+    path::{Path, PathBuf},
+};
+
+use cap_std::{ambient_authority, fs::Dir};
+use semloop_contracts::{Error, ErrorKind, Result, limits::MAX_FILE_BYTES};
+
+pub(crate) use self::export::export_meshes;
+use crate::store::EXTENSION;
+
+/// Where `file` arguments lead.
+#[derive(Clone, Debug)]
+pub struct Root {
+    path: PathBuf,
+    /// The path as it was given, which may pass through links.
+    alias: PathBuf,
+    confined: bool,
+}
+
+/// A file name's extension in lower case.
+pub(crate) fn extension(file: &str) -> String {
+    Path::new(file).extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+impl Root {
+    /// A folder, made if it is missing, that no path or link can lead out of.
+    pub fn confined(path: &Path) -> Result<Self> {
+        let failed = |error| ErrorKind::ModelOpenFailed.because(format!("the root {}: {error}", path.display()));
+        std::fs::create_dir_all(path).map_err(failed)?;
+        Ok(Self {
+            path: path.canonicalize().map_err(failed)?,
+            alias: std::path::absolute(path).map_err(failed)?,
+            confined: true,
+        })
+    }
+
+    /// A folder that relative paths start from, for a person at their own command line.
+    pub fn anywhere(path: &Path) -> Result<Self> {
+        Ok(Self { confined: false, ..Self::confined(path)? })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// A folder, and the way from it to `file`, which the folder's handle keeps from leaving it.
+    fn locate(&self, file: &str) -> Result<(Dir, PathBuf)> {
+        let given = Path::new(file);
+        if given.file_name().is_none() || file.contains('\0') {
+            return Err(ErrorKind::InvalidArgument.because(format!("{file:?} is not a file name")));
+        }
+        let (base, way) = if self.confined {
+            let inside = [&self.path, &self.alias].into_iter().find_map(|root| given.strip_prefix(root).ok());
+            (self.path.clone(), inside.unwrap_or(given).to_owned())
+        } else {
+            let full = self.path.join(given);
+            let full = full.canonicalize().unwrap_or(full);
+            let base = full.ancestors().skip(1).find(|folder| folder.is_dir()).unwrap_or(&self.path);
+            (base.to_owned(), full.strip_prefix(base).unwrap_or(&full).to_owned())
+        };
+        let folder = Dir::open_ambient_dir(base, ambient_authority());
+        Ok((folder.map_err(|error| self.failure(file, &error, ErrorKind::ModelOpenFailed))?, way))
+    }
+
+    fn failure(&self, file: &str, error: &io::Error, otherwise: ErrorKind) -> Error {
+        let root = self.path.display();
+        match error.kind() {
+            // The refusal to leave a folder comes from cap-std, and so has no code from the system.
+            io::ErrorKind::PermissionDenied if error.raw_os_error().is_none() => {
+                ErrorKind::ModelPathEscape.because(format!("{file:?} leads outside the root folder, {root}"))
+            }
+            io::ErrorKind::NotFound => ErrorKind::ModelNotFound
+                .because(format!("there is no file {file:?}"))
+                .with_hint(format!("A relative path starts from {root}.")),
+            _ => otherwise.because(format!("{file}: {error}")),
+        }
+    }
+
+    pub(crate) fn read(&self, file: &str) -> Result<Vec<u8>> {
+        let (folder, way) = self.locate(file)?;
+        let failed = |error| self.failure(file, &error, ErrorKind::InvalidArgument);
+        let metadata = folder.metadata(&way).map_err(failed)?;
+        if !metadata.is_file() {
+            return Err(ErrorKind::InvalidArgument.because(format!("{file:?} is not an ordinary file")));
+        }
+        if metadata.len() > MAX_FILE_BYTES {
+            let message = format!("{file:?} has {} bytes; the limit is {MAX_FILE_BYTES}", metadata.len());
+            return Err(ErrorKind::ComplexityBudgetExceeded.because(message));
+        }
+        let mut bytes = Vec::with_capacity(metadata.len() as usize);
+        folder.open(&way).and_then(|file| file.take(MAX_FILE_BYTES).read_to_end(&mut bytes)).map_err(failed)?;
+        Ok(bytes)
+    }
+
+    /// Refuses a destination that is outside the root, or that exists and may not be replaced.
+    pub fn check_destination(&self, file: &str, overwrite: bool) -> Result<()> {
+        let (folder, way) = self.locate(file)?;
+        match folder.metadata(&way) {
+            Ok(found) if found.is_file() && overwrite => Ok(()),
+            Ok(_) => Err(already_exists(file)),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+            Err(error) => Err(self.failure(file, &error, ErrorKind::ModelExportFailed)),
+        }
+    }
+
+    /// Starts a file beside its destination, whose folders are made if they are missing.
+    pub(crate) fn stage(&self, file: &str, overwrite: bool) -> Result<Staged> {
+        self.check_destination(file, overwrite)?;
+        let (folder, way) = self.locate(file)?;
+        let parent = Path::new(".").join(way.parent().unwrap_or(Path::new("")));
+        let folder = folder.create_dir_all(&parent).and_then(|()| folder.open_dir(&parent));
+        Ok(Staged {
+            folder: folder.map_err(|error| self.failure(file, &error, ErrorKind::ModelExportFailed))?,
+            temporary: format!(".{}.partial", uuid::Uuid::new_v4().simple()),
+            name: way.file_name().unwrap_or_default().into(),
+            file: file.to_owned(),
+            overwrite,
+        })
+    }
+
+    /// The real path of a file that may not exist yet, for what cannot work through a folder's handle.
+    pub(crate) fn real_path(&self, file: &str) -> Result<PathBuf> {
+        self.check_destination(file, true)?;
+        let full = self.path.join(file);
+        let known = full.ancestors().find(|part| part.symlink_metadata().is_ok()).unwrap_or(&self.path);
+        let real = known.canonicalize().map_err(|error| self.failure(file, &error, ErrorKind::ModelOpenFailed))?;
+        let rest = full.strip_prefix(known).unwrap_or(Path::new(""));
+        let plain = rest.components().all(|part| matches!(part, std::path::Component::Normal(_)));
+        if !plain || (self.confined && !real.starts_with(&self.path)) {
+            return Err(self.failure(file, &io::ErrorKind::PermissionDenied.into(), ErrorKind::ModelPathEscape));
+        }
+        Ok(real.components().chain(rest.components()).collect())
+    }
+
+    /// The real path of a document, whose name must end in `.semloop`.
+    pub fn document_path(&self, file: &str) -> Result<PathBuf> {
+        let path = self.real_path(file)?;
+        if extension(file) != EXTENSION {
+            return Err(ErrorKind::InvalidArgument
+                .because(format!("a document's name ends in .{EXTENSION}, and {file:?} does not"))
+                .with_hint("The `import_file` action and the `model_export` tool take other formats."));
+        }
+        Ok(path)
+    }
+
+    /// The files whose extension passes `wanted`, with their sizes, sorted. Hidden files and links are passed over.
+    pub(crate) fn list(&self, wanted: impl Fn(&str) -> bool) -> Vec<(String, u64)> {
+        const MOST_VISITED: usize = 100_000;
+        let (mut found, mut folders, mut visited) = (Vec::new(), std::collections::VecDeque::from([String::new()]), 0);
+        while let Some(prefix) = folders.pop_front().filter(|_| visited < MOST_VISITED) {
+            for entry in std::fs::read_dir(self.path.join(&prefix)).into_iter().flatten().flatten() {
+                visited += 1;
+                let (Ok(name), Ok(metadata)) = (entry.file_name().into_string(), entry.metadata()) else { continue };
+                if metadata.is_dir() && !name.starts_with('.') {
+                    folders.push_back(format!("{prefix}{name}/"));
+                } else if metadata.is_file() && !name.starts_with('.') && wanted(&extension(&name)) {
+                    found.push((format!("{prefix}{name}"), metadata.len()));
+                }
+            }
+        }
+        found.sort();
+        found
+    }
+}
+
+fn already_exists(file: &str) -> Error {
+    ErrorKind::ModelAlreadyExists.because(format!("{file:?} exists already"))
+}
+
+/// A file on its way to its destination. Unless it is published, it is removed and the destination stays as it was.
+pub(crate) struct Staged {
+    folder: Dir,
+    pub temporary: String,
+    name: PathBuf,
+    file: String,
+    overwrite: bool,
+}
+
+impl Staged {
+    fn failed(&self, error: &io::Error) -> Error {
+        ErrorKind::ModelExportFailed.because(format!("{} could not be written: {error}", self.file))
+    }
+
+    /// Writes the bytes, and gives them as read back from the file.
+    pub fn write(&self, bytes: &[u8]) -> Result<Vec<u8>> {
+        let written = self.folder.create(&self.temporary).and_then(|mut file| file.write_all(bytes));
+        written.and_then(|()| self.folder.read(&self.temporary)).map_err(|error| self.failed(&error))
+    }
+
+    pub fn publish(self) -> Result<()> {
+        let file = self.folder.open_with(&self.temporary, cap_std::fs::OpenOptions::new().write(true));
+        file.and_then(|file| file.sync_all()).map_err(|error| self.failed(&error))?;
+        // A link fails if the name was taken meanwhile. Where there are no links, a rename has to do.
+        match (!self.overwrite).then(|| self.folder.hard_link(&self.temporary, &self.folder, &self.name)) {
+            Some(Ok(())) => {}
+            Some(Err(error)) if error.kind() == io::ErrorKind::AlreadyExists => return Err(already_exists(&self.file)),
+            _ => self.folder.rename(&self.temporary, &self.folder, &self.name).map_err(|error| self.failed(&error))?,
+        }
+        // Not every system can sync a folder.
+        let _ = self.folder.open(".").and_then(|folder| folder.sync_all());
+        Ok(())
+    }
+}
+
+impl Drop for Staged {
+    fn drop(&mut self) {
+        let _ = self.folder.remove_file(&self.temporary);
+    }
+}

@@ -1,0 +1,117 @@
+//! The engine's side of a provider: it survives panics, and compares what the host reports with the model.
+
+use std::{
+    collections::BTreeMap,
+    panic::{AssertUnwindSafe, catch_unwind},
+    sync::Arc,
+};
+
+use semloop_contracts::{Descriptor, EntityFacts, EntityId, ErrorKind, Provider, Result};
+
+use crate::{
+    model::{Change, Entity, Model},
+    store::{Document, HostStamp, State},
+};
+
+pub(crate) struct Host {
+    provider: Box<dyn Provider>,
+    document: Arc<Document>,
+    pub descriptor: Descriptor,
+    pub stamp: HostStamp,
+    /// The revision that the host holds outside a transaction; none if its state is unknown.
+    pub holds: Option<u32>,
+}
+
+/// Runs `work`, and turns a panic into its message.
+pub(crate) fn survive<T>(work: impl FnOnce() -> T) -> Result<T, String> {
+    catch_unwind(AssertUnwindSafe(work)).map_err(|panic| {
+        let text = panic.downcast_ref::<&str>().map(ToString::to_string);
+        text.or_else(|| panic.downcast_ref::<String>().cloned()).unwrap_or_else(|| "no message".to_owned())
+    })
+}
+
+impl Host {
+    pub fn new(provider: Box<dyn Provider>, document: Arc<Document>) -> Self {
+        let descriptor = provider.descriptor();
+        Self { stamp: HostStamp::of(&descriptor), descriptor, provider, document, holds: None }
+    }
+
+    pub fn call<T>(&mut self, work: impl FnOnce(&mut dyn Provider) -> Result<T>) -> Result<T> {
+        match survive(|| work(self.provider.as_mut())) {
+            Ok(Err(error)) if error.kind == ErrorKind::ProviderUnavailable => {
+                self.holds = None;
+                Err(error)
+            }
+            Ok(result) => result,
+            Err(panic) => {
+                self.holds = None;
+                Err(ErrorKind::GeometryExecutionFailed.because(format!("the kernel panicked: {panic}")))
+            }
+        }
+    }
+
+    /// Replaces whatever the host has with the document's state.
+    pub fn load(&mut self, state: &State) -> Result<()> {
+        self.holds = None;
+        let shapes = self.document.clone();
+        self.call(|provider| provider.load(&mut state.model.iter().map(|entity| entity.facts()), shapes))?;
+        self.now_holds(state);
+        Ok(())
+    }
+
+    /// Connects to a live host as it is.
+    pub fn attach(&mut self, state: &State) -> Result<()> {
+        let shapes = self.document.clone();
+        self.call(|provider| provider.attach(shapes))?;
+        self.now_holds(state);
+        Ok(())
+    }
+
+    fn now_holds(&mut self, state: &State) {
+        // A host tells its version only once it has started.
+        self.descriptor = self.provider.descriptor();
+        self.stamp = HostStamp::of(&self.descriptor);
+        self.holds = Some(state.standing.revision);
+    }
+
+    /// How the host differs from `model`, among the entities that it reports as touched and the `suspects`.
+    pub fn differences(&mut self, model: &Model, suspects: impl IntoIterator<Item = EntityId>) -> Result<Vec<Change>> {
+        if !self.descriptor.reports_changes {
+            return self.rescan(model);
+        }
+        let reported = self.call(|provider| provider.changes())?;
+        let mut readings: BTreeMap<_, _> = reported.absent.into_iter().map(|id| (id, None)).collect();
+        readings.extend(reported.present.into_iter().map(|facts| (facts.id, Some(facts))));
+        let unreported: Vec<EntityId> = suspects.into_iter().filter(|id| !readings.contains_key(id)).collect();
+        if !unreported.is_empty() {
+            readings.extend(unreported.iter().map(|id| (*id, None)));
+            let found = self.call(|provider| provider.read(&unreported))?;
+            readings.extend(found.into_iter().map(|facts| (facts.id, Some(facts))));
+        }
+        self.compare(model, readings)
+    }
+
+    /// How the host differs from `model`, with everything measured afresh.
+    pub fn rescan(&mut self, model: &Model) -> Result<Vec<Change>> {
+        let mut readings: BTreeMap<_, _> = model.iter().map(|entity| (entity.id, None)).collect();
+        readings.extend(self.call(|provider| provider.scan())?.into_iter().map(|facts| (facts.id, Some(facts))));
+        self.compare(model, readings)
+    }
+
+    /// A reading that agrees with the stored facts is no change, so drift in the last digits keeps a fingerprint.
+    fn compare(&self, model: &Model, readings: BTreeMap<EntityId, Option<EntityFacts>>) -> Result<Vec<Change>> {
+        let mut changes = Vec::new();
+        for (id, reading) in readings {
+            match (model.get(id), reading) {
+                (_, Some(facts)) if id.0 == 0 || !facts.is_possible() => {
+                    let message = format!("the host reports impossible figures for {facts}");
+                    return Err(ErrorKind::SemanticStateInvalid.because(message));
+                }
+                (None, None) => {}
+                (Some(known), Some(facts)) if known.agrees_with(&facts, self.descriptor.tolerance) => {}
+                (before, after) => changes.push(Change { id, before: before.cloned(), after: after.map(Entity::new) }),
+            }
+        }
+        Ok(changes)
+    }
+}

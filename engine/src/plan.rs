@@ -1,0 +1,106 @@
+//! JSON as people and programs really write it.
+
+use std::{borrow::Cow, collections::HashSet, fmt, io::Read, path::Path};
+
+use semloop_contracts::{ErrorKind, Result, limits::MAX_REQUEST_BYTES};
+use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
+use serde_json::Value;
+
+/// Reads a plan or a file of rules. A key given twice is refused, since one of the two would be lost.
+pub fn read_json(path: &Path) -> Result<Value> {
+    let name = path.display();
+    let mut bytes = Vec::new();
+    std::fs::File::open(path)
+        .and_then(|file| file.take(MAX_REQUEST_BYTES as u64 + 1).read_to_end(&mut bytes))
+        .map_err(|error| ErrorKind::ModelNotFound.because(format!("{name}: {error}")).with_hint("Check the path."))?;
+    if bytes.len() > MAX_REQUEST_BYTES {
+        return Err(ErrorKind::ComplexityBudgetExceeded.because(format!("{name} is over {MAX_REQUEST_BYTES} bytes")));
+    }
+    let (text, _, garbled) = encoding_rs::UTF_8.decode(&bytes);
+    if garbled {
+        let line = text.lines().position(|line| line.contains('\u{fffd}')).unwrap_or(0) + 1;
+        let error = ErrorKind::InvalidArgument.because(format!("{name}: line {line} is not UTF-8 text"));
+        return Err(error.with_hint("Save the file as UTF-8."));
+    }
+    let text = quote_non_finite(&text);
+    serde_json::from_str::<UniqueKeys>(&text).and_then(|_| serde_json::from_str(&text)).map_err(|error| {
+        ErrorKind::InvalidArgument
+            .because(format!("{name} is not valid JSON: {error}"))
+            .with_hint("JSON has no comments, trailing commas or single quotes, and gives each key once.")
+    })
+}
+
+/// Puts quotes round `NaN`, `Infinity` and numbers too large for a double, which many encoders write although
+/// JSON forbids them. The text then parses, and decoding can name the argument that is wrong.
+pub fn quote_non_finite(json: &str) -> Cow<'_, str> {
+    let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || b"+-.".contains(byte);
+    let (bytes, mut at) = (json.as_bytes(), 0);
+    let (mut quoted, mut copied) = (String::new(), 0);
+    while at < bytes.len() {
+        let length = bytes[at..].iter().take_while(|byte| is_word(byte)).count();
+        if length > 0 && json[at..at + length].parse::<f64>().is_ok_and(|number| !number.is_finite()) {
+            quoted.extend([&json[copied..at], "\"", &json[at..at + length], "\""]);
+            copied = at + length;
+        } else if bytes[at] == b'"' {
+            at += 1;
+            while at < bytes.len() && bytes[at] != b'"' {
+                at += if bytes[at] == b'\\' { 2 } else { 1 };
+            }
+        }
+        at += length.max(1);
+    }
+    if copied == 0 { Cow::Borrowed(json) } else { Cow::Owned(quoted + &json[copied..]) }
+}
+
+/// Any JSON in which no object repeats a key.
+struct UniqueKeys;
+
+impl<'de> Deserialize<'de> for UniqueKeys {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(Self)
+    }
+}
+
+macro_rules! accept {
+    ($($method:ident($($kind:ty)?)),*) => {
+        $(fn $method<E>(self $(, _: $kind)?) -> Result<Self, E> { Ok(self) })*
+    };
+}
+
+impl<'de> Visitor<'de> for UniqueKeys {
+    type Value = Self;
+
+    accept!(visit_unit(), visit_bool(bool), visit_i64(i64), visit_u64(u64), visit_f64(f64), visit_str(&str));
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("JSON")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Self, A::Error> {
+        while items.next_element::<Self>()?.is_some() {}
+        Ok(self)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut fields: A) -> Result<Self, A::Error> {
+        let mut seen = HashSet::new();
+        while let Some(key) = fields.next_key::<String>()? {
+            if let Some(key) = seen.replace(key) {
+                return Err(de::Error::custom(format!("the key {key:?} is given twice")));
+            }
+            fields.next_value::<Self>()?;
+        }
+        Ok(self)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_bare_non_finite_numbers_are_quoted() {
+        let given = r#"{"é\"NaN": [NaN, -Infinity, 1e999, 1e99, -0.5, true, null, "Infinity"]}"#;
+        let wanted = r#"{"é\"NaN": ["NaN", "-Infinity", "1e999", 1e99, -0.5, true, null, "Infinity"]}"#;
+        assert_eq!(quote_non_finite(given), wanted);
+    }
+}

@@ -1,0 +1,155 @@
+//! Checking a document against itself: the hash chain, every kept revision, and every shape.
+
+use std::{collections::BTreeMap, path::Path};
+
+use rusqlite::Connection;
+use semloop_contracts::{Fingerprint, Result, ShapeKey};
+use serde::Serialize;
+
+use super::{
+    Document, Entry, EntryKind, State,
+    entry::{self, from_text, hash_text},
+    format::{self, TABLES_ROW, unreadable},
+    past,
+};
+use crate::model::Entity;
+
+/// What an audit read, and what it found wrong.
+#[derive(Debug, Default, Serialize)]
+pub struct Audit {
+    pub entries: usize,
+    pub revisions: usize,
+    pub shapes: usize,
+    /// The newest entry's hash. It covers the whole journal, so a copy kept elsewhere shows a later rewrite.
+    pub head: Option<Fingerprint>,
+    pub faults: Vec<String>,
+}
+
+impl Document {
+    /// Reads all of a document, beside a writer if there is one. It works on one that is too damaged to open.
+    pub fn audit(path: &Path) -> Result<Audit> {
+        let mut connection = format::connect(path, None)?;
+        let view = connection.transaction().map_err(unreadable)?;
+        let mut audit = Audit::default();
+        if let Err(error) = audit.everything(&view) {
+            audit.faults.push(error.message);
+        }
+        Ok(audit)
+    }
+}
+
+/// Extends the hash by which a shrink vouches for the entries that it kept.
+pub(super) fn fold_hash(so_far: Option<Fingerprint>, next: Fingerprint) -> Fingerprint {
+    Fingerprint::of_bytes("kept", [so_far.map_or([0; 32], |hash| hash.0), next.0].as_flattened())
+}
+
+impl Audit {
+    fn require(&mut self, holds: bool, fault: impl FnOnce() -> String) {
+        if !holds {
+            self.faults.push(fault());
+        }
+    }
+
+    fn everything(&mut self, connection: &Connection) -> Result<()> {
+        let mut check = connection.prepare("PRAGMA integrity_check(5)").map_err(unreadable)?;
+        for finding in check.query_map([], |row| row.get::<_, String>(0)).map_err(unreadable)? {
+            let finding = finding.map_err(unreadable)?;
+            self.require(finding == "ok", || format!("the file is damaged: {finding}"));
+        }
+        let horizon = entry::head(connection).map_or(0, |(head, _)| head.standing.horizon);
+        let revisions = self.chain(connection, horizon)?;
+        self.records(connection)?;
+        self.shapes(connection)?;
+        self.revisions(connection, &super::read_state(connection, None)?, &revisions)
+    }
+
+    /// Checks each entry and its link. Gives the fingerprint of each revision that can still be restored.
+    fn chain(&mut self, connection: &Connection, horizon: u32) -> Result<BTreeMap<u32, Fingerprint>> {
+        let sql = "SELECT seq, entry, hash, receipt, detail FROM journal ORDER BY seq";
+        let mut select = connection.prepare(sql).map_err(unreadable)?;
+        let mut rows = select.query([]).map_err(unreadable)?;
+        let (mut revisions, mut gaps, mut folded) = (BTreeMap::new(), Vec::new(), None);
+        while let Some(row) = rows.next().map_err(unreadable)? {
+            let (seq, text, stored, receipt, detail): (i64, String, String, Option<String>, Option<String>) =
+                row.try_into().map_err(unreadable)?;
+            let hash = hash_text(&text);
+            let (previous, earlier) = (self.head.replace(hash), folded.replace(fold_hash(folded, hash)));
+            self.entries += 1;
+            let entry = from_text::<Entry>(&text).ok().filter(|entry| entry.seq == seq && hash.to_string() == stored);
+            let Some(entry) = entry else {
+                self.faults.push(format!("journal entry {seq} was edited or damaged"));
+                self.head = stored.parse().ok();
+                continue;
+            };
+            let [receipt, detail] = [receipt, detail].map(|text| text.as_deref().map(hash_text));
+            self.require(receipt == entry.attachments[0], || format!("the receipt of journal entry {seq} was edited"));
+            match detail {
+                None if entry.attachments[1].is_some() => {
+                    gaps.push(format!("journal entry {seq} has lost its request"))
+                }
+                _ => self.require(detail == entry.attachments[1], || {
+                    format!("the request of journal entry {seq} was edited")
+                }),
+            }
+            if entry.previous != previous {
+                gaps.push(format!("the entry before journal entry {seq} was removed or rewritten"));
+            }
+            // A shrink leaves gaps on purpose, and says exactly which entries it kept.
+            if entry.event.kind == EntryKind::Shrink {
+                gaps.clear();
+                if entry.event.kept != earlier {
+                    gaps.push(format!("entries that the shrink in journal entry {seq} kept were removed or rewritten"));
+                }
+            }
+            if entry.standing.revision >= horizon || entry.event.checkpoint.is_some() {
+                revisions.insert(entry.standing.revision, entry.standing.model_fingerprint);
+            }
+        }
+        self.faults.append(&mut gaps);
+        Ok(revisions)
+    }
+
+    /// Checks that each stored entity, past or present, has its fingerprint and its shape.
+    fn records(&mut self, connection: &Connection) -> Result<()> {
+        let sql = "SELECT id, record, key IS NOT NULL FROM (SELECT id, record FROM state UNION ALL SELECT id, record FROM undo)
+                   LEFT JOIN shapes ON key = iif(json_valid(record), record ->> '$.facts.body.shape.key', NULL)
+                   WHERE id != ? AND record IS NOT NULL";
+        let mut select = connection.prepare(sql).map_err(unreadable)?;
+        let mut rows = select.query([TABLES_ROW]).map_err(unreadable)?;
+        while let Some(row) = rows.next().map_err(unreadable)? {
+            let (id, record, has_shape): (u32, String, bool) = row.try_into().map_err(unreadable)?;
+            match from_text::<Entity>(&record) {
+                Ok(entity) if entity.id.0 == id && entity.facts().fingerprint() == entity.fingerprint() => {
+                    self.require(has_shape || entity.shape().is_none(), || format!("a shape of {entity} is missing"));
+                }
+                _ => self.faults.push(format!("a record of entity {id} was edited or damaged")),
+            }
+        }
+        Ok(())
+    }
+
+    /// Walks back from the current state, and compares each revision with the journal.
+    fn revisions(&mut self, connection: &Connection, state: &State, known: &BTreeMap<u32, Fingerprint>) -> Result<()> {
+        let (mut model, mut at) = (state.model.clone(), state.standing.revision);
+        for (&revision, &fingerprint) in known.iter().rev() {
+            if past::undo(connection, &mut model, revision, at).is_err() || model.fingerprint() != fingerprint {
+                self.faults.push(format!("revision {revision} cannot be restored: its undo records do not match"));
+                break;
+            }
+            at = revision;
+            self.revisions += 1;
+        }
+        Ok(())
+    }
+
+    fn shapes(&mut self, connection: &Connection) -> Result<()> {
+        let mut select = connection.prepare("SELECT key, bytes FROM shapes").map_err(unreadable)?;
+        let mut rows = select.query([]).map_err(unreadable)?;
+        while let Some(row) = rows.next().map_err(unreadable)? {
+            let (key, bytes): (String, Vec<u8>) = row.try_into().map_err(unreadable)?;
+            self.require(ShapeKey::of(&bytes).0.to_string() == key, || format!("the shape {key:.12} is damaged"));
+            self.shapes += 1;
+        }
+        Ok(())
+    }
+}

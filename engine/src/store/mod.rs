@@ -1,0 +1,224 @@
+//! The document: one SQLite file with the journal, the current state, undo records and geometry.
+//!
+//! [`Document`] reads, from any thread and beside any writer. [`Pen`] writes, and holds the lock.
+
+mod audit;
+mod copy;
+mod entry;
+mod format;
+mod journal;
+mod lock;
+mod past;
+mod pen;
+mod shrink;
+
+use std::{
+    collections::HashMap,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use parking_lot::Mutex;
+use rpds::RedBlackTreeSetSync;
+use rusqlite::{Connection, OptionalExtension};
+use semloop_contracts::{Context, Descriptor, EntityId, Fingerprint, Result, Shape, ShapeKey, ShapeSource};
+
+use self::format::{TABLES_ROW, unreadable};
+pub use self::{
+    audit::Audit,
+    entry::{Entry, EntryKind, Event, HostStamp, Standing},
+    format::{EXTENSION, FORMAT_VERSION},
+    pen::{StoreHook, StoreMoment},
+    shrink::{Shrunk, shrink},
+};
+pub(crate) use self::{
+    copy::claim_destination,
+    entry::{Detail, Lists},
+    lock::Lock,
+    past::revision_number,
+    pen::{Pen, Record},
+};
+use crate::model::Model;
+
+/// The document as of one commit.
+#[derive(Clone)]
+pub struct State {
+    pub standing: Standing,
+    pub model: Model,
+    /// The entities that a person changed, and that no guarded transaction has touched since.
+    pub(crate) unseen: RedBlackTreeSetSync<EntityId>,
+    seq: i64,
+}
+
+impl State {
+    /// The position of the newest journal entry.
+    pub(crate) fn seq(&self) -> i64 {
+        self.seq
+    }
+}
+
+pub struct Document {
+    path: PathBuf,
+    context_id: String,
+    connection: Mutex<Connection>,
+    state: Mutex<Arc<State>>,
+    shapes: Mutex<HashMap<ShapeKey, Arc<Shape>>>,
+}
+
+impl Document {
+    /// Opens an existing document. It reads the current state, and none of the history.
+    pub fn open(path: &Path) -> Result<Self> {
+        Self::load(path, format::connect(path, None)?)
+    }
+
+    pub(crate) fn open_or_create(path: &Path, descriptor: &Descriptor) -> Result<Self> {
+        let first_entry = |connection: &Connection| {
+            let event = Event::new(EntryKind::Created, "semloop", "created the document");
+            let standing = Standing {
+                document: uuid::Uuid::new_v4().to_string(),
+                revision: 0,
+                model_fingerprint: Model::default().fingerprint(),
+                next_id: 1,
+                horizon: 0,
+                quarantine: None,
+            };
+            let event = Event { host: Some(HostStamp::of(descriptor)), ..event };
+            entry::append(connection, None, event, standing, [None, None])
+        };
+        Self::load(path, format::connect(path, Some(&first_entry))?)
+    }
+
+    /// The name of the provider that a document was made with, if the document exists.
+    pub fn provider_of(path: &Path) -> Result<Option<String>> {
+        if path.metadata().map_or(true, |file| file.len() == 0) {
+            return Ok(None);
+        }
+        journal::provider(&format::connect(path, None)?).map(Some)
+    }
+
+    fn load(path: &Path, mut connection: Connection) -> Result<Self> {
+        let path = path.canonicalize().map_err(unreadable)?;
+        let state = read_state(&*connection.transaction().map_err(unreadable)?, None)?;
+        // With the path in it, a guard taken from a document never passes on a saved copy.
+        let context_id =
+            format!("{:.32}", Fingerprint::of("context", &(&state.standing.document, path.to_string_lossy())));
+        Ok(Self {
+            path,
+            context_id,
+            connection: Mutex::new(connection),
+            state: Mutex::new(Arc::new(state)),
+            shapes: Mutex::default(),
+        })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn context(&self, state: &State) -> Context {
+        self.context_at(&state.standing)
+    }
+
+    pub(crate) fn context_at(&self, standing: &Standing) -> Context {
+        Context { id: self.context_id.clone(), revision: standing.revision_name() }
+    }
+
+    /// The newest committed state, whichever process wrote it.
+    pub fn state(&self) -> Result<Arc<State>> {
+        self.read(|_, state| Ok(state.clone()))
+    }
+
+    /// The newest state that this process has seen. It never waits for the file.
+    pub fn last_seen(&self) -> Arc<State> {
+        self.state.lock().clone()
+    }
+
+    /// The newest state, unless another read has the file; then the last one seen.
+    pub(crate) fn state_if_free(&self) -> Arc<State> {
+        (!self.connection.is_locked()).then(|| self.state().ok()).flatten().unwrap_or_else(|| self.last_seen())
+    }
+
+    /// Runs `work` on one consistent view of the file, and the state that goes with it.
+    fn read<T>(&self, work: impl FnOnce(&Connection, &Arc<State>) -> Result<T>) -> Result<T> {
+        let mut connection = self.connection.lock();
+        // Taken before the view, so that it cannot be newer than the view.
+        let mut state = self.last_seen();
+        let view = connection.transaction().map_err(unreadable)?;
+        let newest: Option<i64> = (view.prepare_cached("SELECT max(seq) FROM journal"))
+            .and_then(|mut select| select.query_row([], |row| row.get(0)))
+            .map_err(unreadable)?;
+        if newest != Some(state.seq) {
+            state = Arc::new(read_state(&view, Some(&state))?);
+            self.publish(state.clone());
+        }
+        work(&view, &state)
+    }
+
+    fn publish(&self, state: Arc<State>) {
+        let mut current = self.state.lock();
+        if state.seq > current.seq {
+            *current = state;
+        }
+    }
+}
+
+impl ShapeSource for Document {
+    fn shape(&self, key: ShapeKey) -> Result<Arc<Shape>> {
+        const CACHED_TRIANGLES: usize = 2_000_000;
+        const CACHED_SHAPES: usize = 2_000;
+        if let Some(shape) = self.shapes.lock().get(&key) {
+            return Ok(shape.clone());
+        }
+        let bytes: Option<Vec<u8>> = (self.connection.lock().prepare_cached("SELECT bytes FROM shapes WHERE key = ?"))
+            .and_then(|mut select| select.query_row([key.0.to_string()], |row| row.get(0)).optional())
+            .map_err(unreadable)?;
+        let bytes = bytes.ok_or_else(|| unreadable(format!("the shape {key} is missing")))?;
+        let shape = Arc::new(Shape::from_bytes(key, &bytes)?);
+        let mut cache = self.shapes.lock();
+        let triangles: usize = cache.values().map(|shape| shape.mesh().triangles.len()).sum();
+        if triangles > CACHED_TRIANGLES || cache.len() > CACHED_SHAPES {
+            cache.clear();
+        }
+        cache.insert(key, shape.clone());
+        Ok(shape)
+    }
+}
+
+/// Reads the head's state: only the rows that changed since `known`, or all of them.
+fn read_state(connection: &Connection, known: Option<&State>) -> Result<State> {
+    let (Entry { seq, standing, .. }, _) = entry::head(connection)?;
+    let known = known.filter(|known| (standing.horizon..=standing.revision).contains(&known.standing.revision));
+    let (mut model, mut unseen) = known.map(|known| (known.model.clone(), known.unseen.clone())).unwrap_or_default();
+    let sql = match known {
+        Some(_) => {
+            "SELECT id, record, unseen FROM (SELECT DISTINCT id FROM undo INDEXED BY undo_revision WHERE revision > ?)
+             LEFT JOIN state USING (id)"
+        }
+        None => "SELECT id, record, unseen FROM state WHERE ? IS NULL",
+    };
+    let mut select = connection.prepare_cached(sql).map_err(unreadable)?;
+    let mut rows = select.query([known.map(|known| known.standing.revision)]).map_err(unreadable)?;
+    while let Some(row) = rows.next().map_err(unreadable)? {
+        let (id, record, is_unseen): (u32, Option<String>, Option<bool>) = row.try_into().map_err(unreadable)?;
+        apply_record(&mut model, id, record.as_deref())?;
+        if is_unseen == Some(true) {
+            unseen.insert_mut(EntityId(id));
+        } else {
+            unseen.remove_mut(&EntityId(id));
+        }
+    }
+    if model.fingerprint() != standing.model_fingerprint {
+        return Err(unreadable(format!("its state is not the one that journal entry {seq} records")));
+    }
+    Ok(State { standing, model, unseen, seq })
+}
+
+/// Puts a row of `state` or `undo` into a model. No record means that the entity does not exist.
+fn apply_record(model: &mut Model, id: u32, record: Option<&str>) -> Result<()> {
+    if id == TABLES_ROW {
+        model.set_tables(record.map(entry::from_text).transpose()?.unwrap_or_default());
+    } else {
+        model.set(EntityId(id), record.map(entry::from_text).transpose()?);
+    }
+    Ok(())
+}

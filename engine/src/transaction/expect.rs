@@ -1,0 +1,164 @@
+//! The caller's own checks on a step.
+
+use std::sync::Arc;
+
+use glam::DVec3;
+use schemars::JsonSchema;
+use semloop_contracts::{Accuracy, Bounds, EntityId, ErrorKind, Kind, Measures, Result};
+use serde::Deserialize;
+
+use super::checks::{Checks, Power};
+use crate::{
+    model::{Entity, Model},
+    request::{Length, Point, Scale},
+};
+
+/// One part in a million.
+pub(crate) const RELATIVE: f64 = 1e-6;
+
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[serde(untagged)]
+pub enum Scalar {
+    Exactly(f64),
+    Range { min: Option<f64>, max: Option<f64> },
+}
+
+/// What the step's result must measure, or the transaction is rolled back. Give textbook figures: faceting is allowed for.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+pub struct Expect {
+    volume: Option<Scalar>,
+    /// After less before: negative for a cut.
+    volume_delta: Option<Scalar>,
+    area: Option<Scalar>,
+    bounds_min: Option<Point>,
+    bounds_max: Option<Point>,
+    bounds_size: Option<Point>,
+    /// Separate pieces. Needed when a step splits its target.
+    solids: Option<Scalar>,
+    manifold: Option<bool>,
+    active_entity_delta: Option<Scalar>,
+    /// A length that widens the bounds keys.
+    tolerance: Option<Length>,
+}
+
+/// The figures of several entities taken together.
+#[derive(Default)]
+struct Sum {
+    volume: f64,
+    area: f64,
+    solids: u32,
+    bounds: Option<Bounds>,
+    accuracy: Accuracy,
+}
+
+impl Sum {
+    fn of<'a>(measures: impl Iterator<Item = &'a Measures>) -> Self {
+        measures.fold(Self::default(), |sum, next| Self {
+            volume: sum.volume + next.volume.unwrap_or(0.0),
+            area: sum.area + next.area,
+            solids: sum.solids + next.solids,
+            bounds: Some(sum.bounds.map_or(next.bounds, |bounds| bounds.union(next.bounds))),
+            accuracy: sum.accuracy + next.accuracy,
+        })
+    }
+}
+
+impl Expect {
+    pub(super) fn states_solids(&self) -> bool {
+        self.solids.is_some()
+    }
+
+    /// Checks the entities in `result`, which a step took from `before` to `after`.
+    pub(super) fn check(
+        &self,
+        result: &[EntityId],
+        [before, after]: [&Model; 2],
+        scale: Scale,
+        checks: &mut Checks,
+    ) -> Result<()> {
+        let entities: Vec<&Arc<Entity>> = result.iter().filter_map(|id| after.get(*id)).collect();
+        if let [only] = entities[..] {
+            checks.subject = only.to_string();
+        }
+        let measures = |model: &'_ Model, id| model.get(id).and_then(|entity| entity.measures().cloned());
+        let sum = Sum::of(entities.iter().filter_map(|entity| entity.measures()));
+        let mut scalar = |field, wanted: Option<Scalar>, actual, accuracy, power| {
+            wanted.map_or(Ok(()), |wanted| wanted.check(field, actual, accuracy, (scale, power), checks))
+        };
+        scalar("volume", self.volume, sum.volume, sum.accuracy.volume, 3)?;
+        if self.volume_delta.is_some() {
+            let (mut delta, mut accuracy) = (0.0, 0.0);
+            for pair in result.iter().map(|id| [measures(before, *id), measures(after, *id)]) {
+                let [old, new] = pair.each_ref().map(|side| side.as_ref().and_then(|side| side.volume).unwrap_or(0.0));
+                delta += new - old;
+                accuracy += 1e-11 * old.max(new);
+                accuracy += match pair {
+                    [Some(old), Some(new)] => new.volume_change_accuracy(&old),
+                    [old, new] => old.or(new).map_or(0.0, |only| only.accuracy.volume),
+                };
+            }
+            scalar("volume_delta", self.volume_delta, delta, accuracy, 3)?;
+        }
+        scalar("area", self.area, sum.area, sum.accuracy.area, 2)?;
+        scalar("solids", self.solids, sum.solids.into(), 0.0, 0)?;
+        let added = after.active_count() as f64 - before.active_count() as f64;
+        scalar("active_entity_delta", self.active_entity_delta, added, 0.0, 0)?;
+        if let Some(manifold) = self.manifold {
+            let all_solid = !entities.is_empty() && entities.iter().all(|entity| entity.kind() == Kind::Solid);
+            checks.equal("manifold", manifold, all_solid);
+        }
+        self.check_bounds(&sum, scale, checks)
+    }
+
+    fn check_bounds(&self, sum: &Sum, scale: Scale, checks: &mut Checks) -> Result<()> {
+        let widening = scale.length("expect.tolerance", self.tolerance.unwrap_or_default())?;
+        if widening < 0.0 {
+            return Err(ErrorKind::InvalidArgument.because("`expect.tolerance` cannot be negative"));
+        }
+        type Figure = fn(Bounds) -> DVec3;
+        let keys: [(_, _, Figure, f64); 3] = [
+            ("bounds_min", self.bounds_min, |bounds| bounds.min, 1.0),
+            ("bounds_max", self.bounds_max, |bounds| bounds.max, 1.0),
+            ("bounds_size", self.bounds_size, Bounds::size, 2.0),
+        ];
+        for (field, wanted, figure, sides) in keys {
+            let Some(wanted) = wanted else { continue };
+            let wanted = scale.point(field, wanted)?;
+            let Some(bounds) = sum.bounds else {
+                return Err(ErrorKind::InvalidArgument.because(format!("this step leaves nothing that has `{field}`")));
+            };
+            let tolerance = wanted.abs().max(bounds.size()) * RELATIVE + sides * sum.accuracy.length + widening + 1e-9;
+            checks.near_point(field, wanted, figure(bounds), tolerance);
+        }
+        Ok(())
+    }
+}
+
+impl Scalar {
+    fn check(
+        self,
+        field: &str,
+        actual: f64,
+        accuracy: f64,
+        (scale, power): (Scale, Power),
+        checks: &mut Checks,
+    ) -> Result<()> {
+        // Kept finite, so that an absurd figure fails instead of widening its own tolerance without end.
+        let millimetres = |figure: f64| (figure * scale.unit.mm().powi(power)).clamp(-1e300, 1e300);
+        let tolerance = |figure: f64| if power == 0 { 0.0 } else { RELATIVE * figure.abs() + accuracy };
+        match self {
+            Self::Exactly(wanted) => {
+                checks.near(field, millimetres(wanted), actual, tolerance(millimetres(wanted)), power);
+            }
+            Self::Range { min, max } => {
+                let range = [min.map_or(f64::NEG_INFINITY, millimetres), max.map_or(f64::INFINITY, millimetres)];
+                if range[0] > range[1] || (min.is_none() && max.is_none()) {
+                    let message = format!("`expect.{field}` needs a `min`, a `max`, or both in that order");
+                    return Err(ErrorKind::InvalidArgument.because(message));
+                }
+                checks.within(field, range, actual, tolerance(actual), power);
+            }
+        }
+        Ok(())
+    }
+}

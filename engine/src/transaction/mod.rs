@@ -1,0 +1,260 @@
+//! The loop's core: steps, extraction, checks and rollback.
+//!
+//! A document accepts only a [`Verified`], whose fields are private to this module. There are two ways to get
+//! one: [`Transaction::run`], which returns it after the last check, and [`Verified::observed`], which records
+//! what a person did.
+
+mod checks;
+mod effects;
+mod expect;
+pub(crate) mod guards;
+mod prediction;
+mod scope;
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
+
+use semloop_contracts::{
+    CheckSource, EntityId, ErrorKind, HostOp, ModelState, Properties, Result, Rollback, Shape, ShapeKey,
+};
+
+pub use self::expect::Expect;
+use self::guards::Covered;
+pub(crate) use self::{checks::Checks, expect::RELATIVE, scope::Scope};
+use crate::{
+    actions::Plan,
+    engine::{Caller, Shared},
+    host::Host,
+    model::{Change, Model, summarize},
+    request::{Scale, Step},
+    rules::Inspector,
+    store::{Standing, State},
+    ticket::Ticket,
+};
+
+/// A new model that may be committed.
+pub(crate) struct Verified {
+    base: Arc<State>,
+    model: Model,
+    changes: Vec<Change>,
+    next_id: u32,
+}
+
+impl Verified {
+    /// What a host was found to hold. Nobody asked for it, so there is nothing to check it against.
+    pub fn observed(base: Arc<State>, changes: Vec<Change>) -> Self {
+        let next_id = changes.iter().map(|change| change.id.0.saturating_add(1)).fold(base.standing.next_id, u32::max);
+        Self { model: applied(&base.model, &changes), base, changes, next_id }
+    }
+
+    pub fn base(&self) -> &State {
+        &self.base
+    }
+
+    pub fn model(&self) -> &Model {
+        &self.model
+    }
+
+    pub fn changes(&self) -> &[Change] {
+        &self.changes
+    }
+
+    /// Where the document will stand once this is committed.
+    pub fn standing(&self) -> Standing {
+        let Standing { revision, .. } = self.base.standing;
+        let (model_fingerprint, next_id) = (self.model.fingerprint(), self.next_id);
+        Standing { revision: revision + 1, model_fingerprint, next_id, ..self.base.standing.clone() }
+    }
+}
+
+pub(crate) fn applied(model: &Model, changes: &[Change]) -> Model {
+    let mut model = model.clone();
+    changes.iter().for_each(|change| model.set(change.id, change.after.clone()));
+    model
+}
+
+/// How a rollback went.
+pub(crate) struct Undone {
+    pub rollback: Rollback,
+    /// The model as read back from the host, if it could be read.
+    pub found: Option<ModelState>,
+    /// What is wrong with the host, if the rollback is not verified.
+    pub doubt: Option<String>,
+}
+
+pub(crate) struct Transaction<'a> {
+    shared: &'a Shared,
+    pub host: &'a mut Host,
+    base: Arc<State>,
+    scale: Scale,
+    model: Model,
+    next_id: u32,
+    labels: BTreeMap<String, Vec<EntityId>>,
+    last_shape: Option<(ShapeKey, Arc<Shape>)>,
+    /// Set once the host has been asked to begin: every entity that it may have changed since.
+    touched: Option<BTreeSet<EntityId>>,
+    pub checks: Checks,
+    pub notes: Vec<String>,
+}
+
+/// What a run needs besides its steps.
+pub(crate) struct Run<'a> {
+    pub title: &'a str,
+    pub covered: &'a Covered,
+    pub ticket: &'a Ticket,
+    pub caller: &'a Caller,
+}
+
+impl<'a> Transaction<'a> {
+    pub fn new(shared: &'a Shared, host: &'a mut Host, base: Arc<State>, scale: Scale) -> Self {
+        Self {
+            shared,
+            host,
+            scale,
+            model: base.model.clone(),
+            next_id: base.standing.next_id,
+            base,
+            labels: BTreeMap::new(),
+            last_shape: None,
+            touched: None,
+            checks: Checks::new(scale.unit),
+            notes: Vec::new(),
+        }
+    }
+
+    /// Applies and checks every step, then the rules. The host's transaction stays open for the verdict.
+    pub fn run(&mut self, steps: Vec<Step>, run: &Run, inspector: &mut Inspector) -> Result<Verified> {
+        for (number, step) in (1..).zip(&steps) {
+            step.action.require(&self.host.descriptor).map_err(|error| error.at_step(number))?;
+        }
+        let total = steps.len();
+        for (number, step) in (1..).zip(steps) {
+            // A stopped host fails in its own words; the ticket knows the real reason.
+            let result = run.ticket.check().and_then(|()| self.step(number, step, run));
+            result.map_err(|error| run.ticket.check().err().unwrap_or(error).at_step(number))?;
+            run.caller.report(number, total);
+        }
+        let changes = self.base.model.changes_to(&self.model);
+        self.checks.start(None, CheckSource::Rule);
+        let (base, owner_rules) = (self.base.clone(), &self.shared.settings.owner_rules);
+        inspector.check(&base.model, &changes, owner_rules, run.ticket, &mut Scope(self))?;
+        Ok(Verified { base, model: self.model.clone(), changes, next_id: self.next_id })
+    }
+
+    fn step(&mut self, number: usize, step: Step, run: &Run) -> Result<()> {
+        if step.label.as_ref().is_some_and(|label| self.labels.contains_key(label)) {
+            return Err(ErrorKind::InvalidArgument.because("an earlier step has the same `as`"));
+        }
+        self.checks.start(Some(number), CheckSource::Action);
+        let before = self.model.clone();
+        let plan = step.params.lower(&mut Scope(self))?;
+        self.admit(&plan, run.covered)?;
+        let prediction = prediction::predict(&plan.operations, &before, self.scale)?;
+
+        let changes = self.apply(&plan.operations, run)?;
+        if let Some(tables) = plan.tables {
+            self.model.set_tables(tables);
+        }
+        effects::check(&prediction, &changes, &mut Scope(self))?;
+        if let Some(check) = plan.check {
+            check(&mut Scope(self))?;
+        }
+        if !plan.rewinds && !step.expect.as_ref().is_some_and(Expect::states_solids) {
+            self.refuse_splits(&changes);
+        }
+        self.checks.verdict()?;
+        if let Some(expect) = &step.expect {
+            self.checks.start(Some(number), CheckSource::Expect);
+            expect.check(&plan.result, [&before, &self.model], self.scale, &mut self.checks)?;
+            self.checks.verdict()?;
+        }
+        self.labels.extend(step.label.map(|label| (label, plan.result)));
+        Ok(())
+    }
+
+    /// Refuses operations on what is locked, or was changed by a person without the caller having looked.
+    fn admit(&self, plan: &Plan, covered: &Covered) -> Result<()> {
+        for operation in &plan.operations {
+            if let Some(kind) =
+                operation.needs().into_iter().find(|kind| !self.host.descriptor.operations.contains(kind))
+            {
+                return Err(crate::actions::unsupported(&self.host.descriptor, kind));
+            }
+            let Some(entity) = self.model.get(operation.subject()) else { continue };
+            if self.base.unseen.contains(&entity.id) && !covered.contains(entity.id) {
+                return Err(ErrorKind::StaleEntityState
+                    .because(format!("{entity} was changed outside semloop, and this request has no guard on it")));
+            }
+            let unlocks =
+                matches!(operation, HostOp::SetProperties { properties: Properties { locked: false, .. }, .. });
+            let idle =
+                matches!(operation, HostOp::SetProperties { properties, .. } if *properties == entity.properties);
+            if entity.properties.locked && !(unlocks || idle || plan.rewinds) {
+                return Err(ErrorKind::LockedObject.because(format!("{entity} is locked")));
+            }
+        }
+        Ok(())
+    }
+
+    /// Has the host apply operations, and takes what it then reports into the model.
+    fn apply(&mut self, operations: &[HostOp], run: &Run) -> Result<Vec<Change>> {
+        if operations.is_empty() {
+            return Ok(Vec::new());
+        }
+        let is_first = self.touched.is_none();
+        let touched = self.touched.get_or_insert_default();
+        touched.extend(operations.iter().map(HostOp::subject));
+        if is_first {
+            self.host.call(|provider| provider.begin(run.title))?;
+        }
+        self.host.call(|provider| provider.apply(operations, &run.ticket.stop))?;
+        let changes = self.host.differences(&self.model, operations.iter().map(HostOp::subject))?;
+        touched.extend(changes.iter().map(|change| change.id));
+        self.model = applied(&self.model, &changes);
+        Ok(changes)
+    }
+
+    fn refuse_splits(&mut self, changes: &[Change]) {
+        for change in changes {
+            let solids = |side: &Option<Arc<crate::model::Entity>>| Some(side.as_ref()?.measures()?.solids);
+            if let (Some(before), Some(after)) = (solids(&change.before), solids(&change.after))
+                && after > before
+            {
+                self.checks.within("solids", [1.0, before.into()], after.into(), 0.0, 0);
+                let message = format!("{} would be left in {after} separate solids, up from {before}", change.entity());
+                self.checks.explain(ErrorKind::ValidationFailed.because(message).with_hint(format!(
+                    "A cut went right across, or a union does not touch. If you mean it, add \"expect\": {{\"solids\": {after}}}."
+                )));
+            }
+        }
+    }
+
+    /// Tells the host that the document has the change. The document stands whatever the host answers.
+    pub fn confirm(&mut self) -> Result<()> {
+        self.touched.take().map_or(Ok(()), |_| self.host.call(|provider| provider.commit()))
+    }
+
+    /// Aborts, and reads the host back. Gives nothing if the host was never touched.
+    pub fn roll_back(&mut self) -> Option<Undone> {
+        let (touched, base) = (self.touched.take()?, self.base.clone());
+        let mut reading = match self.host.holds {
+            None => Err(ErrorKind::ProviderUnavailable.because("the host died")),
+            Some(_) => {
+                (self.host.call(|provider| provider.abort())).and_then(|()| self.host.differences(&base.model, touched))
+            }
+        };
+        let rebuilt = !self.host.descriptor.live && !reading.as_ref().is_ok_and(Vec::is_empty);
+        if rebuilt {
+            reading = self.host.load(&base).and_then(|()| self.host.rescan(&base.model));
+        }
+        let found = reading.as_ref().ok().map(|left| applied(&base.model, left).summary());
+        let doubt = match reading {
+            Ok(left) if left.is_empty() => None,
+            Ok(left) => Some(format!("after a rollback, {}", summarize(&left, self.scale.unit))),
+            Err(error) => Some(format!("a rollback could not be read back: {}", error.message)),
+        };
+        Some(Undone { rollback: Rollback { attempted: true, verified: doubt.is_none(), rebuilt }, found, doubt })
+    }
+}

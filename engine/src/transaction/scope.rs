@@ -1,0 +1,147 @@
+//! What an action can see and ask for while it plans and checks. It cannot change the host.
+
+use std::{ops::Deref, sync::Arc};
+
+use semloop_contracts::{
+    Descriptor, EntityId, ErrorKind, Kind, Mesh, Result, Shape, ShapeSource, limits::MAX_NEW_ENTITIES,
+};
+
+use super::{Checks, Transaction};
+use crate::{
+    files::Root,
+    model::{Entity, Model},
+    request::{Scale, Target, check_name},
+    store::Document,
+    wording,
+};
+
+pub(crate) struct Scope<'t, 'a>(pub(super) &'t mut Transaction<'a>);
+
+impl Deref for Scope<'_, '_> {
+    type Target = Scale;
+
+    fn deref(&self) -> &Scale {
+        &self.0.scale
+    }
+}
+
+impl Scope<'_, '_> {
+    /// The model as the steps so far have left it.
+    pub fn model(&self) -> &Model {
+        &self.0.model
+    }
+
+    pub fn document(&self) -> &Document {
+        &self.0.shared.document
+    }
+
+    pub fn root(&self) -> &Root {
+        &self.0.shared.settings.root
+    }
+
+    pub fn is_owners_rule(&self, name: &str) -> bool {
+        self.0.shared.settings.owner_rules.contains(name)
+    }
+
+    pub fn descriptor(&self) -> &Descriptor {
+        &self.0.host.descriptor
+    }
+
+    pub fn checks(&mut self) -> &mut Checks {
+        &mut self.0.checks
+    }
+
+    /// Tells the caller something, in the receipt.
+    pub fn note(&mut self, note: String) {
+        self.0.notes.push(note);
+    }
+
+    pub fn entity(&self, target: &Target) -> Result<Arc<Entity>> {
+        match target {
+            Target::Result(reference) => self.model().find(&self.result(reference)?.into()).cloned(),
+            _ => self.model().find(target).cloned(),
+        }
+    }
+
+    /// An entity that can be cut or joined.
+    pub fn solid(&self, target: &Target) -> Result<Arc<Entity>> {
+        let entity = self.entity(target)?;
+        match (entity.kind(), entity.shape().and_then(|shape| shape.defect.as_ref())) {
+            (Kind::Solid, _) => Ok(entity),
+            (_, Some(defect)) => {
+                Err(ErrorKind::NonManifoldOperand.because(format!("{entity} is a mesh, not a solid ({defect})")))
+            }
+            (kind, None) => Err(ErrorKind::UnsupportedObjectType.because(format!("{entity} is a {kind}, not a solid"))),
+        }
+    }
+
+    fn result(&self, reference: &str) -> Result<EntityId> {
+        let (label, index) = reference.split_once('.').map_or((reference, None), |(label, at)| (label, Some(at)));
+        let Some(ids) = self.0.labels.get(label) else {
+            let known = wording::list(self.0.labels.keys().map(|label| format!("${label}")), 10);
+            return Err(ErrorKind::ObjectNotFound
+                .because(format!("no earlier step has \"as\": {:?}", wording::excerpt(label, 80)))
+                .with_hint(format!("A label lasts for one transaction. Known so far: [{known}].")));
+        };
+        let choices = format!("it has {} results, \"${label}.1\" to \"${label}.{0}\"", ids.len());
+        match (index, &ids[..]) {
+            (None, [only]) => Ok(*only),
+            (_, []) => Err(ErrorKind::ObjectNotFound.because(format!("the step \"${label}\" gave no entity"))),
+            (None, _) => {
+                Err(ErrorKind::AmbiguousReference.because(format!("\"${label}\" is not one entity: {choices}")))
+            }
+            (Some(index), _) => (index.parse::<usize>().ok())
+                .and_then(|index| ids.get(index.checked_sub(1)?).copied())
+                .ok_or_else(|| ErrorKind::ObjectNotFound.because(format!("there is no \"${reference}\": {choices}"))),
+        }
+    }
+
+    /// Ids for new entities. They are used up only if the transaction commits.
+    pub fn new_ids(&mut self, count: usize) -> Result<Vec<EntityId>> {
+        let first = self.0.next_id;
+        let total = ((first - self.0.base.standing.next_id) as usize).saturating_add(count);
+        let end = u32::try_from(count).ok().and_then(|count| first.checked_add(count));
+        self.0.next_id = end.filter(|_| total <= MAX_NEW_ENTITIES).ok_or_else(|| {
+            let message = format!("the transaction would create {total} entities; the limit is {MAX_NEW_ENTITIES}");
+            ErrorKind::ComplexityBudgetExceeded.because(message)
+        })?;
+        Ok((first..self.0.next_id).map(EntityId).collect())
+    }
+
+    pub fn new_id(&mut self) -> Result<EntityId> {
+        Ok(self.new_ids(1)?[0])
+    }
+
+    /// A name that is valid and that no entity has.
+    pub fn free_name(&self, name: String) -> Result<String> {
+        check_name(&name)?;
+        let holder = self.model().named(&name).next();
+        match holder {
+            Some(id) => Err(ErrorKind::AlreadyExists.because(format!("the name {name:?} is taken, by entity {id}"))),
+            None => Ok(name),
+        }
+    }
+
+    /// The geometry of an entity as it is now, or as it was committed.
+    pub fn shape(&mut self, entity: &Entity) -> Result<Arc<Shape>> {
+        let key_of = |entity: &Entity| entity.shape().map(|shape| shape.key);
+        let key = key_of(entity).ok_or_else(|| {
+            ErrorKind::UnsupportedObjectType.because(format!("{entity} is a {}, and has no shape", entity.kind()))
+        })?;
+        let shape = match &self.0.last_shape {
+            Some((last, shape)) if *last == key => shape.clone(),
+            _ if self.model().get(entity.id).and_then(|now| key_of(now)) == Some(key) => {
+                self.0.host.call(|provider| provider.shape(entity.id))?
+            }
+            _ => self.document().shape(key)?,
+        };
+        self.0.last_shape = Some((key, shape.clone()));
+        Ok(shape)
+    }
+
+    /// An entity's triangles in its parent's frame, and how far they can be from its ideal surface.
+    pub fn placed_mesh(&mut self, entity: &Entity) -> Result<(Mesh, f64)> {
+        let shape = self.shape(entity)?;
+        Ok((semloop_geometry::mesh::placed(shape.mesh(), &entity.placement), entity.surface_error(&shape)))
+    }
+}

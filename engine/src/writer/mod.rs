@@ -1,0 +1,174 @@
+//! The one thread that talks to the host and writes the document.
+
+mod mutation;
+mod recovery;
+
+use std::{
+    collections::HashSet,
+    sync::{Arc, mpsc},
+    time::Instant,
+};
+
+use semloop_contracts::{ErrorKind, Result, ShapeKey, Unit};
+
+pub use self::recovery::RecoveryMode;
+use crate::{
+    engine::Shared,
+    host::{Host, survive},
+    model::{Change, summarize},
+    rules::Inspector,
+    store::{Detail, EntryKind, Event, Lists, Pen, Record, State},
+    transaction::Verified,
+};
+
+pub(crate) type Job = Box<dyn FnOnce(&mut Writer) + Send>;
+
+pub(crate) struct Writer {
+    shared: Arc<Shared>,
+    host: Host,
+    desk: Desk,
+    inspector: Inspector,
+}
+
+/// The document's lock, taken at the first write and given up when idle.
+struct Desk {
+    shared: Arc<Shared>,
+    pen: Option<Pen>,
+    last_used: Instant,
+}
+
+impl Desk {
+    fn pen(&mut self, actor: &str) -> Result<&mut Pen> {
+        self.last_used = Instant::now();
+        let pen = match self.pen.take() {
+            Some(pen) => pen,
+            None => Pen::take(self.shared.document.clone(), actor, self.shared.settings.store_hook.clone())?,
+        };
+        self.shared.activity.lock().holds_lock = true;
+        Ok(self.pen.insert(pen))
+    }
+
+    /// Stores a change with the geometry that is new in it, which the host must still hold.
+    fn commit(&mut self, change: &Verified, host: &mut Host, mut record: Record) -> Result<Arc<State>> {
+        let pen = self.pen(&record.event.actor)?;
+        let (mut shapes, mut seen) = (Vec::new(), HashSet::new());
+        for Change { id, before, after } in change.changes() {
+            let Some(facts) = after.as_ref().and_then(|entity| entity.shape()) else { continue };
+            let kept = before.as_ref().and_then(|entity| entity.shape()).is_some_and(|old| old.key == facts.key);
+            if kept || !seen.insert(facts.key) || pen.has_shape(facts.key)? {
+                continue;
+            }
+            let shape = host.call(|provider| provider.shape(*id))?;
+            let bytes = shape.to_bytes();
+            if ShapeKey::of(&bytes) != facts.key || shape.mesh().layout() != facts.layout {
+                let message = format!("the host's geometry for entity {id} is not what it reported");
+                return Err(ErrorKind::SemanticStateInvalid.because(message));
+            }
+            shapes.push((facts.key, bytes));
+        }
+        record.event.host = Some(host.stamp.clone());
+        pen.commit(change, &shapes, record)
+    }
+}
+
+impl Writer {
+    pub fn new(shared: Arc<Shared>, host: Host) -> Self {
+        let desk = Desk { shared: shared.clone(), pen: None, last_used: Instant::now() };
+        Self { shared, host, desk, inspector: Inspector::default() }
+    }
+
+    /// Works through jobs until the engine is dropped.
+    pub fn serve(mut self, queue: &mpsc::Receiver<Job>) {
+        loop {
+            let left = self.shared.settings.idle_release.saturating_sub(self.desk.last_used.elapsed());
+            if left.is_zero() && self.desk.pen.take().is_some() {
+                self.shared.activity.lock().holds_lock = false;
+            }
+            let next =
+                if self.desk.pen.is_some() { queue.recv_timeout(left) } else { queue.recv().map_err(Into::into) };
+            match next {
+                Ok(job) => job(&mut self),
+                Err(mpsc::RecvTimeoutError::Timeout) => {}
+                Err(mpsc::RecvTimeoutError::Disconnected) => return,
+            }
+        }
+    }
+
+    /// Runs one job in view of `system_status`. A panic costs that job, and the trust in the host's state.
+    pub fn perform<T>(&mut self, title: String, work: impl FnOnce(&mut Self) -> T) -> Result<T, String> {
+        {
+            let mut activity = self.shared.activity.lock();
+            activity.queued -= 1;
+            activity.running = Some((title, Instant::now()));
+        }
+        let outcome = survive(|| work(self));
+        if outcome.is_err() {
+            (self.host.holds, self.inspector) = (None, Inspector::default());
+        }
+        self.shared.descriptor.lock().clone_from(&self.host.descriptor);
+        self.shared.activity.lock().running = None;
+        outcome
+    }
+
+    /// Brings the host and the document together, and gives the state that both then hold.
+    ///
+    /// The document is the truth for a headless host, and a live host is the truth for the document.
+    pub fn sync(&mut self) -> Result<Arc<State>> {
+        let state = self.shared.document.state()?;
+        if let Some(reason) = self.shared.quarantine(&state) {
+            return Err(ErrorKind::Quarantined.because(format!("writes are refused because {reason}")));
+        }
+        let is_current = self.host.holds == Some(state.standing.revision);
+        if self.host.descriptor.live {
+            let found = if is_current {
+                self.host.differences(&state.model, [])
+            } else {
+                self.host.attach(&state).and_then(|()| self.host.rescan(&state.model))
+            };
+            // The host reports a change only once, so a failure here must lead to a rescan.
+            let synced = found.and_then(|changes| self.record_outside_edit(state, changes, "a person in the host"));
+            return synced.inspect_err(|_| self.host.holds = None);
+        }
+        let reports = self.host.descriptor.reports_changes;
+        if !is_current || (reports && !self.host.differences(&state.model, []).is_ok_and(|left| left.is_empty())) {
+            self.host.load(&state)?;
+        }
+        Ok(state)
+    }
+
+    fn record_outside_edit(&mut self, base: Arc<State>, changes: Vec<Change>, actor: &str) -> Result<Arc<State>> {
+        if changes.is_empty() {
+            return Ok(base);
+        }
+        let event = Event {
+            receipt_id: Some(crate::receipts::new_receipt_id()),
+            ..Event::new(EntryKind::OutsideEdit, actor, summarize(&changes, Unit::Mm))
+        };
+        let lists = Lists { affected: Change::affected(&changes), ..Lists::default() };
+        let detail = Detail { lists: Some(lists), ..Detail::default() };
+        let record = Record { event, receipt: None, detail: Some(&detail) };
+        let state = self.desk.commit(&Verified::observed(base, changes), &mut self.host, record)?;
+        self.host.holds = Some(state.standing.revision);
+        Ok(state)
+    }
+
+    /// Names the current revision. Naming it the same again changes nothing.
+    pub fn checkpoint(&mut self, name: String, actor: &str) -> Result<Arc<State>> {
+        self.desk.pen(actor)?;
+        let state = self.shared.document.state()?;
+        let known = self.shared.document.checkpoints()?;
+        match known.iter().find(|entry| entry.event.checkpoint.as_ref() == Some(&name)).map(|entry| &entry.standing) {
+            Some(at) if at.revision == state.standing.revision => {}
+            Some(at) => {
+                return Err(ErrorKind::AlreadyExists
+                    .because(format!("the checkpoint {name:?} names revision {}", at.revision_name()))
+                    .with_hint("A checkpoint never moves. Choose another name."));
+            }
+            None => {
+                let event = Event::new(EntryKind::Checkpoint, actor, format!("named this revision {name:?}"));
+                self.desk.pen(actor)?.note(Event { checkpoint: Some(name), ..event })?;
+            }
+        }
+        Ok(state)
+    }
+}

@@ -1,0 +1,177 @@
+//! One mutation from the queue to its receipt.
+
+use std::sync::Arc;
+
+use semloop_contracts::{Error, ErrorKind, Receipt, Result, Validation};
+
+use super::Writer;
+use crate::{
+    engine::Caller,
+    host::survive,
+    model::{Change, summarize},
+    receipts::{self, Draft, MAX_STATES},
+    request::{Request, Scale},
+    store::{Detail, Document, EntryKind, Event, Record, State},
+    ticket::Ticket,
+    transaction::{Run, Transaction, Verified, guards},
+};
+
+/// What is settled before the host is touched.
+enum Admission {
+    Replay(Box<Receipt>),
+    Run(Arc<State>, guards::Covered),
+}
+
+impl Writer {
+    pub fn execute(&mut self, request: Result<Request>, draft: &Draft, caller: &Caller, ticket: &Ticket) -> Receipt {
+        let (title, detail, error) = match request {
+            Err(error) => ("a request that does not decode".to_owned(), Detail::default(), error),
+            Ok(request) => match self.admit(&request, draft, caller, ticket) {
+                Ok(Admission::Replay(first)) => return *first,
+                Ok(Admission::Run(base, covered)) => {
+                    let run = Run { title: &request.title(), covered: &covered, ticket, caller };
+                    return self.transact(request, base, draft, &run);
+                }
+                Err(error) => (request.title(), Detail { request: request.plain, lists: None }, error),
+            },
+        };
+        let document = &self.shared.document;
+        let receipt = draft.receipt(document, &document.state().unwrap_or_else(|_| document.last_seen()), Some(error));
+        self.refuse(receipt, detail, &title, draft, caller)
+    }
+
+    fn admit(&mut self, request: &Request, draft: &Draft, caller: &Caller, ticket: &Ticket) -> Result<Admission> {
+        // The id is looked up under the lock, so that no other process can commit it meanwhile.
+        let locked = if draft.dry_run { Ok(()) } else { self.desk.pen(&caller.name).map(drop) };
+        if let Some(first) = self.shared.replay(draft)? {
+            return Ok(Admission::Replay(Box::new(first)));
+        }
+        ticket.start()?;
+        locked?;
+        let base = self.sync()?;
+        let covered =
+            guards::check(request, &self.shared.document, &base, draft.unit.resolve(base.model.tables().unit))?;
+        Ok(Admission::Run(base, covered))
+    }
+
+    fn transact(&mut self, request: Request, base: Arc<State>, draft: &Draft, run: &Run) -> Receipt {
+        let shared = self.shared.clone();
+        let scale = Scale { unit: draft.unit.resolve(base.model.tables().unit) };
+        let mut transaction = Transaction::new(&shared, &mut self.host, base.clone(), scale);
+        let outcome = survive(|| transaction.run(request.steps, run, &mut self.inspector))
+            .unwrap_or_else(|panic| Err(ErrorKind::InternalError.because(format!("a step panicked: {panic}"))));
+
+        let mut receipt = draft.receipt(&shared.document, &base, None);
+        receipt.validation =
+            Validation { passed: outcome.is_ok(), checks: std::mem::take(&mut transaction.checks.rows) };
+        let mut detail = Detail { request: request.plain, lists: None };
+        let outcome = outcome.and_then(|change| {
+            let mut foreseen = Receipt { notes: std::mem::take(&mut transaction.notes), ..receipt.clone() };
+            describe(&change, &shared.document, &mut foreseen);
+            if draft.dry_run {
+                return Ok((foreseen, None));
+            }
+            run.ticket.begin_commit()?;
+            detail.lists = receipts::fit(&mut foreseen);
+            let summary = format!("{}: {}", run.title, summarize_commit(&change, scale));
+            let event = event(EntryKind::Commit, &summary, draft, run.caller);
+            let record = Record { event, receipt: Some(&foreseen), detail: Some(&detail) };
+            let state = self.desk.commit(&change, transaction.host, record)?;
+            Ok((foreseen, Some(state)))
+        });
+        match outcome {
+            Ok((receipt, Some(state))) => {
+                let confirmed = transaction.confirm();
+                self.after_commit(&state, confirmed, run.caller);
+                return receipt;
+            }
+            Ok((foreseen, None)) => receipt = foreseen,
+            Err(error) => receipt.error = Some(receipts::shorten(error)),
+        }
+        if let Some(undone) = transaction.roll_back() {
+            (receipt.rollback, receipt.model.after_rollback) = (Some(undone.rollback), undone.found);
+            if let Some(doubt) = undone.doubt {
+                let error = ErrorKind::Quarantined.because(format!("the document is quarantined because {doubt}"));
+                receipt.notes.push(format!("{}. {}", error.message, error.hint));
+                receipt.error.get_or_insert(receipts::shorten(error));
+                self.quarantine(doubt, &run.caller.name);
+            }
+        }
+        self.refuse(receipt, detail, run.title, draft, run.caller)
+    }
+
+    fn after_commit(&mut self, state: &State, confirmed: Result<()>, caller: &Caller) {
+        self.host.holds = confirmed.is_ok().then_some(state.standing.revision);
+        // A headless host is rebuilt before the next step. A live one may have lost the change, and must be looked at.
+        if let Err(error) = confirmed
+            && self.host.descriptor.live
+        {
+            let revision = state.standing.revision;
+            self.quarantine(format!("the host did not confirm revision {revision}: {}", error.message), &caller.name);
+        }
+    }
+
+    /// Finishes the receipt of a dry run or a failure, and journals a failure if the document can be written.
+    fn refuse(
+        &mut self,
+        mut receipt: Receipt,
+        mut detail: Detail,
+        title: &str,
+        draft: &Draft,
+        caller: &Caller,
+    ) -> Receipt {
+        detail.lists = receipts::fit(&mut receipt);
+        let Some(error) = receipt.error.clone().filter(|_| !draft.dry_run) else { return receipt };
+        // This entry takes the place of a commit that is in doubt, and so proves that it did not land.
+        let settled = match error.kind {
+            ErrorKind::UnknownCommit => ErrorKind::TransactionCommitFailed.because(&error.message),
+            _ => error.clone(),
+        };
+        let event =
+            Event { error: Some(settled.kind), ..event(EntryKind::Refusal, &refusal(title, &settled), draft, caller) };
+        let journalled = Receipt { error: Some(settled), ..receipt.clone() };
+        if receipts::cost(&detail.request) > 200_000 {
+            detail.request.take();
+        }
+        let record = Record { event, receipt: Some(&journalled), detail: Some(&detail) };
+        match self.desk.pen(&caller.name).and_then(|pen| pen.note(record)) {
+            Ok(()) => return journalled,
+            Err(_) if error.kind == ErrorKind::UnknownCommit => {
+                let seq = self.shared.document.last_seen().seq();
+                self.shared.activity.lock().doubtful.insert(draft.mutation_id().to_owned(), seq);
+            }
+            Err(unwritten) => tracing::debug!("a refusal was not journalled: {unwritten}"),
+        }
+        receipt
+    }
+}
+
+/// Fills in what a change does; unless this is a dry run, as if it were already committed.
+fn describe(change: &Verified, document: &Document, receipt: &mut Receipt) {
+    receipt.affected = Change::affected(change.changes());
+    let present = change.changes().iter().filter_map(|change| change.after.as_ref());
+    receipt.entity_states = present.take(MAX_STATES).map(|entity| entity.state(receipt.unit)).collect();
+    receipt.model.after = Some(change.model().summary());
+    if !receipt.dry_run {
+        receipt.committed = true;
+        receipt.context = document.context_at(&change.standing());
+    }
+}
+
+fn summarize_commit(change: &Verified, scale: Scale) -> String {
+    match (change.changes(), change.base().model.same_tables(change.model())) {
+        ([], true) => "nothing changed".to_owned(),
+        ([], false) => crate::wording::list(change.base().model.tables().rule_changes(change.model().tables()), 4),
+        (changes, _) => summarize(changes, scale.unit),
+    }
+}
+
+fn refusal(title: &str, error: &Error) -> String {
+    let step = error.step.map(|step| format!("step {step}: ")).unwrap_or_default();
+    format!("{title}: {step}{}", error.message)
+}
+
+fn event(kind: EntryKind, summary: &str, draft: &Draft, caller: &Caller) -> Event {
+    let (receipt_id, operation_id) = (Some(draft.receipt_id.clone()), draft.operation_id.clone());
+    Event { receipt_id, operation_id, ..Event::new(kind, &caller.name, summary) }
+}
