@@ -1,0 +1,5 @@
+//! What holds the engine and its providers to their promises.
+
+pub mod scenario;
+
+pub mod simulation;
