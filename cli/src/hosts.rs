@@ -20,23 +20,26 @@ pub struct HostChoice {
 }
 
 impl HostChoice {
+    /// The chosen provider, for work that has no document to go by.
+    pub fn provider(&self) -> Result<Box<dyn Provider>> {
+        match self.provider.unwrap_or(Name::Builtin) {
+            Name::Builtin => Ok(Box::new(Builtin::default())),
+        }
+    }
+
     pub fn open(&self, document: &Path, settings: Settings) -> Result<Engine> {
         if let Some(folder) = document.parent() {
             std::fs::create_dir_all(folder)
                 .map_err(|error| ErrorKind::ModelOpenFailed.because(format!("{}: {error}", folder.display())))?;
         }
-        let name = match (self.provider, Document::provider_of(document)?) {
-            (Some(name), _) => name,
-            (None, None) => Name::Builtin,
-            (None, Some(own)) => Name::from_str(&own, false).map_err(|_| {
+        let mut choice = self.clone();
+        if let (None, Some(own)) = (self.provider, Document::provider_of(document)?) {
+            choice.provider = Some(Name::from_str(&own, false).map_err(|_| {
                 ErrorKind::ProviderUnavailable
                     .because(format!("{} needs the provider `{own}`, which this semloop lacks", document.display()))
-            })?,
-        };
-        let provider: Box<dyn Provider> = match name {
-            Name::Builtin => Box::new(Builtin::default()),
-        };
-        Engine::open(document, provider, settings)
+            })?);
+        }
+        Engine::open(document, choice.provider()?, settings)
     }
 }
 
