@@ -1,98 +1,127 @@
 //! Guarded booleans: line up, nudge, combine, check, regroup.
 
-use semloop_contracts::{BooleanOp, ErrorKind, FacedMesh, Result};
+use semloop_contracts::{BooleanOp, Error, ErrorKind, FacedMesh, Result};
 
 use crate::{
     curved, faces,
     job::{self, Job},
-    kernel::Operand,
-    nudge, soundness, surface,
+    kernel::{self, Operand, Outcome},
+    nudge::{self, Manner},
+    refine, soundness, surface,
     topology::{self, Shell},
-    tree::Tree,
     triangle::Triangle,
 };
 
 /// The relative rounding error of a sum over triangles.
 const SUM_ROUNDING: f64 = 1e-14;
 
+/// The steps that a nudge leaves are up to this many times its farthest move.
+const WELD_PER_MOVE: f64 = 4.0;
+
 /// The result, or nothing if that would be the target as it is. The face ids of the operands must differ.
 pub fn combine(target: &FacedMesh, operation: BooleanOp, tool: &FacedMesh, job: &Job) -> Result<Option<FacedMesh>> {
-    let nothing_left = || ErrorKind::InvalidGeometry.because(format!("nothing would be left after the {operation}"));
-    if topology::bounds(&target.mesh).grown(2.0 * job.eps).intersection(topology::bounds(&tool.mesh)).is_none() {
+    let (bounds, tool_bounds) = (topology::bounds(&target.mesh), topology::bounds(&tool.mesh));
+    if bounds.grown(2.0 * job.eps).intersection(tool_bounds).is_none() {
         return match operation {
             BooleanOp::Union => {
                 job::within_budget(target.face_of.len() + tool.face_of.len())?;
                 Ok(Some(topology::compose([target.clone(), tool.clone()])))
             }
             BooleanOp::Difference => Ok(None),
-            BooleanOp::Intersect => Err(nothing_left()),
+            BooleanOp::Intersect => Err(nothing_left(operation)),
         };
     }
-
     let tool = curved::lined_up(target, tool, job)?;
-    let first_new = target.faces.len();
-    let (left, right) = (Operand::new(target, 0)?, Operand::new(&tool, first_new)?);
-    let moves = nudge::moves(&left.faced.mesh, operation, &right.faced, job)?;
-    let (mesh, face_of) = left.boolean(operation, right, &moves, job)?;
-    job::within_budget(mesh.triangles.len())?;
-
-    let cut = operation == BooleanOp::Difference;
-    let new_faces = tool.faces.iter().map(|&face| if cut { surface::flipped(face) } else { face });
-    let faces = target.faces.iter().copied().chain(new_faces).collect();
-    let (result, shells) = soundness::without_dust(FacedMesh { mesh, faces, face_of }, job.eps);
-    if shells.iter().all(|shell| shell.thickness() < job.eps) {
-        return Err(nothing_left());
-    }
-    let is_new = |triangle: usize| result.face_of[triangle] as usize >= first_new;
-    let new_triangles = (0..result.face_of.len()).filter(|&index| is_new(index));
-    let new_area: f64 = new_triangles.map(|index| Triangle::of(&result.mesh, index).area).sum();
-    let farthest_move = moves.iter().map(|(_, by)| by.length()).fold(0.0, f64::max);
-    let depth = farthest_move.clamp(job.eps / 4.0, job.eps);
-    if same_material(&topology::shells(&target.mesh), &shells, new_area, depth) {
-        return Ok(None);
-    }
-    soundness::check(&result.mesh, &shells, is_new, job)?;
-    Ok(Some(faces::regrouped(result, job.eps)))
-}
-
-/// Whether the tool did no more than graze the target, to `depth` over `new_area`.
-fn same_material(before: &[Shell], after: &[Shell], new_area: f64, depth: f64) -> bool {
-    let volume = |shells: &[Shell]| shells.iter().map(|shell| shell.volume).sum::<f64>();
-    let allowed = depth * new_area + SUM_ROUNDING * volume(before);
-    before.len() == after.len() && (volume(after) - volume(before)).abs() <= allowed
-}
-
-/// The union of any number of parts, with as few booleans as their bounds allow.
-pub fn unite(parts: Vec<FacedMesh>, job: &Job) -> Result<FacedMesh> {
-    let mut layers: Vec<FacedMesh> = disjoint_layers(parts, job)?.into_iter().map(topology::compose).collect();
-    // In pairs, so that no triangle goes through more than a logarithm of booleans.
-    while layers.len() > 1 {
-        let mut rest = std::mem::take(&mut layers).into_iter();
-        while let Some(first) = rest.next() {
-            let united = rest.next().map(|second| combine(&first, BooleanOp::Union, &second, job)).transpose()?;
-            layers.push(united.flatten().unwrap_or(first));
+    let task = Task {
+        target: Operand::new(&refine::for_holes(target, &tool.mesh), 0)?,
+        operation,
+        tool: Operand::new(&tool, target.faces.len())?,
+        before: topology::shells(&target.mesh),
+        reach: bounds.union(tool_bounds).reach(),
+        job,
+    };
+    let mut verdict = task.attempt(Manner::GENTLE)?;
+    for manner in Manner::FALLBACKS {
+        if matches!(verdict, Verdict::Unsound(_)) {
+            verdict = task.attempt(manner)?;
         }
     }
-    Ok(layers.pop().unwrap_or_default())
+    match verdict {
+        Verdict::Changed(result) => Ok(Some(faces::regrouped(result, job.eps))),
+        Verdict::Unchanged => Ok(None),
+        Verdict::Unsound(error) => Err(error),
+    }
 }
 
-/// Sorts the parts into layers within which no two bounds touch.
-fn disjoint_layers(parts: Vec<FacedMesh>, job: &Job) -> Result<Vec<Vec<FacedMesh>>> {
-    let bounds: Vec<_> = parts.iter().map(|part| topology::bounds(&part.mesh).grown(job.eps)).collect();
-    let tree = Tree::new(bounds.iter().enumerate().map(|(index, bounds)| ((*bounds).into(), index)));
-    let (mut layers, mut layer_of): (Vec<Vec<FacedMesh>>, Vec<usize>) = (Vec::new(), Vec::new());
-    for (part, bounds) in parts.into_iter().zip(bounds) {
-        job.go_on()?;
-        let mut taken = vec![false; layers.len()];
-        tree.meeting(&bounds.into(), |other| {
-            if let Some(&layer) = layer_of.get(other) {
-                taken[layer] = true;
-            }
-        });
-        let layer = taken.iter().position(|taken| !taken).unwrap_or(layers.len());
-        layers.resize_with(layers.len().max(layer + 1), Vec::new);
-        layers[layer].push(part);
-        layer_of.push(layer);
+fn nothing_left(operation: BooleanOp) -> Error {
+    ErrorKind::InvalidGeometry.because(format!("nothing would be left after the {operation}"))
+}
+
+struct Task<'a> {
+    target: Operand,
+    operation: BooleanOp,
+    tool: Operand,
+    /// The shells of the target as it is stored.
+    before: Vec<Shell>,
+    reach: f64,
+    job: &'a Job<'a>,
+}
+
+enum Verdict {
+    Changed(FacedMesh),
+    Unchanged,
+    Unsound(Error),
+}
+
+impl Task<'_> {
+    fn attempt(&self, manner: Manner) -> Result<Verdict> {
+        let Self { target, operation, tool, job, .. } = self;
+        let moves = nudge::moves(&target.faced.mesh, *operation, &tool.faced, manner, job)?;
+        let farthest_move = moves.iter().map(|(_, by)| by.length()).fold(0.0, f64::max);
+        let weld = (WELD_PER_MOVE * farthest_move).min(job.eps);
+        let Outcome { mesh, face_of, stray } = target.boolean(*operation, tool, &moves, weld, job)?;
+        job::within_budget(mesh.triangles.len())?;
+        if let Some(at) = stray {
+            return Ok(Verdict::Unsound(soundness::unsound("a torn face", at, job)));
+        }
+
+        let is_cut = *operation == BooleanOp::Difference;
+        let new_faces = tool.faced.faces.iter().map(|&face| if is_cut { surface::flipped(face) } else { face });
+        let faces = target.faced.faces.iter().copied().chain(new_faces).collect();
+        let (result, shells) = soundness::without_dust(FacedMesh { mesh, faces, face_of }, job.eps);
+        if shells.iter().all(|shell| shell.thickness() < job.eps) {
+            return Err(nothing_left(*operation));
+        }
+        let is_new = |triangle: usize| result.face_of[triangle] as usize >= target.faced.faces.len();
+        let new =
+            (0..result.face_of.len()).filter(|&index| is_new(index)).map(|index| Triangle::of(&result.mesh, index));
+        if self.is_grazed(&shells, new, farthest_move) {
+            return Ok(Verdict::Unchanged);
+        }
+        Ok(soundness::fault(&result.mesh, &shells, is_new, job)?.map_or(Verdict::Changed(result), Verdict::Unsound))
     }
-    Ok(layers)
+
+    /// Whether the change in volume is no more than the nudge and rounding explain. `new` are the tool's triangles.
+    fn is_grazed(&self, after: &[Shell], new: impl Iterator<Item = Triangle>, farthest_move: f64) -> bool {
+        let eps = self.job.eps;
+        let total = |shells: &[Shell], figure: fn(&Shell) -> f64| shells.iter().map(figure).sum::<f64>();
+        let [old_volume, new_volume] = [&self.before, after].map(|shells| total(shells, |shell| shell.volume));
+        let (mut new_area, mut widest, mut edges) = (0.0, 0.0_f64, 0.0);
+        for triangle in new {
+            new_area += triangle.area;
+            widest = widest.max(triangle.width);
+            edges += 3.0 * triangle.bounds().size().length();
+        }
+        // A foil or a slit has no volume to speak of, but it has area.
+        let [old_area, area] = [&self.before, after].map(|shells| total(shells, |shell| shell.area));
+        let is_area_kept = (area - old_area).abs() <= 4.0 * eps * (edges + 100.0 * self.reach);
+        let shaved = new_area * farthest_move.clamp(eps / 4.0, eps);
+        // Welding moves the surface a little anywhere. That must not pass for a change, nor hide a real face.
+        let drift = (WELD_PER_MOVE * farthest_move).max(kernel::PRECISION * self.reach);
+        let is_dent = widest <= drift.max(10.0 * eps) && new_area <= 10.0 * drift * self.reach;
+        let welded = if is_dent { drift * old_area } else { 0.0 };
+        self.before.len() == after.len()
+            && is_area_kept
+            && (new_volume - old_volume).abs() <= shaved + welded + SUM_ROUNDING * old_volume
+    }
 }

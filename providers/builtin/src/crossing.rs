@@ -41,8 +41,11 @@ impl<'a> Shells<'a> {
         let (mut budget, mut found) = (SPARE_PAIRS + PAIRS_PER_TRIANGLE * normals.len(), None);
         self.tree.pairs(|one, two| {
             if self.shell_of[one] == self.shell_of[two] {
-                found =
-                    crossing((self.mesh.corners(one), normals[one]), (self.mesh.corners(two), normals[two]), job.eps);
+                let pair = [one, two].map(|index| (self.mesh.corners(index), normals[index]));
+                // Noise can push the rim of a triangle through its neighbour, but not what lies further in.
+                let inner = |(corners, normal)| Some((inset(corners, 2.0 * job.eps)?, normal));
+                found = crossing(pair[0], pair[1], job.eps)
+                    .and_then(|_| crossing(inner(pair[0])?, inner(pair[1])?, job.eps));
             }
             budget -= 1;
             found.is_none() && budget > 0 && !job.token.is_cancelled()
@@ -73,6 +76,14 @@ fn passage(corners: [DVec3; 3], start: DVec3) -> i32 {
     let weights = DVec3::new(b.xy().perp_dot(c.xy()), c.xy().perp_dot(a.xy()), a.xy().perp_dot(b.xy()));
     let height = weights.dot(DVec3::new(a.z, b.z, c.z));
     i32::from(weights.min_element() > 0.0 && height > 0.0) - i32::from(weights.max_element() < 0.0 && height < 0.0)
+}
+
+/// The triangle with every edge moved inwards by `margin`, if anything is left.
+fn inset(corners @ [a, b, c]: [DVec3; 3], margin: f64) -> Option<[DVec3; 3]> {
+    let sides = DVec3::new(b.distance(c), c.distance(a), a.distance(b));
+    let center = a + ((b - a) * sides.y + (c - a) * sides.z) / sides.element_sum();
+    let radius = (b - a).cross(c - a).length() / sides.element_sum();
+    (radius > margin).then(|| corners.map(|corner| corner.lerp(center, margin / radius)))
 }
 
 /// Where two triangles pass through each other. Each comes with its normal.

@@ -1,7 +1,7 @@
 //! Curved faces that lie on one surface but whose facets cross. A boolean of them leaves slivers as thick as the
 //! faceting, which is far more than the nudge may close.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, collections::HashMap};
 
 use glam::{DAffine3, DVec3};
 use semloop_contracts::{ErrorKind, Face, FacedMesh, Result, Surface};
@@ -14,6 +14,9 @@ use crate::{
 
 /// Facets over one spot of a surface differ in direction by less than this.
 const FACET_SPREAD: f64 = 0.15;
+
+/// Faces that merely touch cross only where they point one way, or the opposite way. These turns lie between.
+const BROAD_TURN: std::ops::Range<f64> = 0.5..1.5;
 
 /// Two facets that cross.
 struct Clash {
@@ -32,7 +35,8 @@ pub fn lined_up<'a>(target: &FacedMesh, tool: &'a FacedMesh, job: &Job) -> Resul
     {
         return Ok(Cow::Owned(turned));
     }
-    let (kind, place) = (clash.surface.type_name(), job.place(clash.at));
+    let kind = if clash.surface == Surface::Other { "curved surface" } else { clash.surface.type_name() };
+    let place = job.place(clash.at);
     let message =
         format!("two faces lie on one {kind} at {place}, but their facets do not line up and would leave slivers");
     Err(ErrorKind::InvalidGeometry.because(message).with_hint(
@@ -53,6 +57,7 @@ fn first_clash(target: &FacedMesh, tool: &FacedMesh, job: &Job) -> Result<Option
     }
     let region = topology::bounds(&tool.mesh).grown(target_depth + tool_depth + eps);
     let near = Facing::new(&target.mesh, region, eps, |index| face(target, index).deviation != 0.0);
+    let mut first_normals = HashMap::new();
     for index in (0..tool.face_of.len()).filter(|&index| face(tool, index).deviation != 0.0) {
         job.go_on()?;
         let (triangle, own) = (Triangle::of(&tool.mesh, index), face(tool, index));
@@ -63,9 +68,11 @@ fn first_clash(target: &FacedMesh, tool: &FacedMesh, job: &Job) -> Result<Option
         let mut clash = None;
         for sense in [1.0, -1.0] {
             near.visit(region, triangle.normal * sense, FACET_SPREAD, |other_index, other| {
-                if clash.is_none()
-                    && let Some(at) = crossing((own, &triangle), (face(target, other_index), other), eps)
-                {
+                let Some(at) = crossing((own, &triangle), (face(target, other_index), other), eps) else { return };
+                let is_known = own.surface != Surface::Other && face(target, other_index).surface != Surface::Other;
+                let pair = (tool.face_of[index], target.face_of[other_index]);
+                let mut turn = || first_normals.entry(pair).or_insert(triangle.normal).distance(triangle.normal);
+                if clash.is_none() && (is_known || BROAD_TURN.contains(&turn())) {
                     let (tool_normal, target_normal) = (triangle.normal, other.normal * sense);
                     clash = Some(Clash { surface: own.surface, at, tool_normal, target_normal });
                 }
@@ -78,17 +85,20 @@ fn first_clash(target: &FacedMesh, tool: &FacedMesh, job: &Job) -> Result<Option
     Ok(None)
 }
 
-/// Where two facets lie otherwise to each other than their ideal surfaces do.
+/// Where two facets lie otherwise to each other than their ideal surfaces do; if one is not known, where they cross.
 fn crossing((face, facet): (&Face, &Triangle), (other_face, other): (&Face, &Triangle), eps: f64) -> Option<DVec3> {
     let (at, span) = (facet.center(), facet.bounds().size().length().min(other.bounds().size().length()));
     let depth = face.deviation.abs() + other_face.deviation.abs();
-    let gap = match surface::coincide(&face.surface, &other_face.surface, at, span, eps) {
-        true => 0.0,
-        false => {
-            surface::radial_gap(&face.surface, &other_face.surface, at, span, eps).filter(|gap| gap.abs() < depth)?
-        }
+    let cover = || facet.cover(other, eps).filter(|cover| cover.is_within(2.0 * depth + eps));
+    if face.surface == Surface::Other || other_face.surface == Surface::Other {
+        return cover().filter(|cover| cover.lowest < -eps && cover.highest > eps).map(|cover| cover.center);
+    }
+    let gap = if surface::coincide(&face.surface, &other_face.surface, at, span, eps) {
+        0.0
+    } else {
+        surface::radial_gap(&face.surface, &other_face.surface, at, span, eps).filter(|gap| gap.abs() < depth)?
     };
-    let cover = facet.cover(other, eps).filter(|cover| cover.is_within(2.0 * depth + eps))?;
+    let cover = cover()?;
     // A boss faces away from its axis, and a bore towards it.
     let ideal_height = gap * face.deviation.signum();
     let too_low = ideal_height >= 0.0 && cover.lowest < -eps;

@@ -6,7 +6,7 @@ use semloop_contracts::{BooleanOp, ErrorKind, Face, FacedMesh, Mesh, Result, Sur
 use semloop_geometry::mesh;
 
 use crate::{
-    boolean,
+    batch,
     crossing::Shells,
     job::{self, Job},
     planes, surface,
@@ -42,7 +42,10 @@ pub fn faced(
         ));
     }
     job.go_on()?;
-    let mut mesh = apart(given, mesh::shells(given));
+    let (dust, bodies): (Vec<Shell>, Vec<Shell>) =
+        mesh::shells(given).into_iter().map(|shell| Shell::new(given, shell)).partition(|shell| shell.is_dust(job.eps));
+    let kept = if bodies.is_empty() { dust } else { bodies };
+    let mut mesh = apart(given, kept.into_iter().map(|shell| shell.triangles));
     let mut shells = topology::shells(&mesh);
     let nesting = Shells::new(&mesh, &shells);
     let defect = match nesting.self_crossing(&job)? {
@@ -121,9 +124,9 @@ fn united(whole: &FacedMesh, shells: &[Shell], owners: &[Option<usize>], job: &J
     }
     let hollowed = solids.into_iter().map(|(number, solid)| match std::mem::take(&mut voids[number]) {
         none if none.is_empty() => Ok(solid),
-        own => Ok(boolean::combine(&solid, BooleanOp::Difference, &boolean::unite(own, job)?, job)?.unwrap_or(solid)),
+        own => Ok(batch::combine(&solid, BooleanOp::Difference, own, job)?.unwrap_or(solid)),
     });
-    boolean::unite(hollowed.collect::<Result<_>>()?, job)
+    batch::unite(hollowed.collect::<Result<_>>()?, job)
 }
 
 /// Whether uniting changed nothing, so that the given points can stay.

@@ -2,6 +2,8 @@
 //!
 //! `docs/builtin.md` describes its behaviour.
 
+mod ball;
+mod batch;
 mod boolean;
 mod crossing;
 mod curved;
@@ -14,6 +16,7 @@ mod modelling;
 mod nudge;
 mod planes;
 mod provider;
+mod refine;
 mod soundness;
 mod stock;
 mod surface;

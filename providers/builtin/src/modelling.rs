@@ -1,12 +1,13 @@
 //! The operations that make geometry, on shapes and placements.
 
-use glam::{DAffine3, DMat3};
+use glam::{DAffine3, DMat3, DVec3};
 use manifold_rust::cancel::CancelToken;
-use semloop_contracts::{BooleanOp, ErrorKind, FacedMesh, Result, Shape, Solid};
+use semloop_contracts::{BooleanOp, ErrorKind, FacedMesh, Result, Shape, Solid, Surface};
 use semloop_geometry::facet;
 
 use crate::{
-    boolean, import,
+    ball::Ball,
+    batch, import,
     job::{self, Job},
     surface, topology,
 };
@@ -85,9 +86,25 @@ impl Target<'_> {
         }
         let first_id = target.faces.iter().map(|face| face.id + 1).max().unwrap_or(0);
         tools.iter_mut().flat_map(|tool| &mut tool.faces).zip(first_id..).for_each(|(face, id)| face.id = id);
-        let result = boolean::combine(target, operation, &boolean::unite(tools, &job)?, &job)?;
+        let new_target = refacet_balls(target, &mut tools, job.eps)?;
+        let target = new_target.as_ref().unwrap_or(target);
+        let result = batch::combine(target, operation, tools, &job)?;
         Ok(result.map(|surface| Shape { surface, noise, native: None }))
     }
+}
+
+/// Turns the poles of balls to the cylinders that they cap, or else to the target's Z, however they were placed.
+/// A target that is such a ball is returned with its new facets.
+fn refacet_balls(target: &FacedMesh, tools: &mut [FacedMesh], eps: f64) -> Result<Option<FacedMesh>> {
+    let faces = target.faces.iter().chain(tools.iter().flat_map(|tool| &tool.faces));
+    let cylinders: Vec<_> =
+        faces.map(|face| face.surface).filter(|surface| matches!(surface, Surface::Cylinder { .. })).collect();
+    for tool in tools {
+        if let Some(ball) = Ball::of(tool) {
+            *tool = ball.faceted_about(ball.sleeve(&cylinders, eps).unwrap_or(DVec3::Z))?;
+        }
+    }
+    Ball::of(target).and_then(|ball| Some(ball.faceted_about(ball.sleeve(&cylinders, eps)?))).transpose()
 }
 
 fn placed(shape: &Shape, frame: &DAffine3) -> Shape {

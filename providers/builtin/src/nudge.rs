@@ -13,13 +13,27 @@ use crate::{
     triangle::{Facing, PARALLEL, Triangle},
 };
 
-/// Of the largest coordinate: above rounding, and below the length of the edges that the kernel collapses.
-const CLEARANCE: f64 = 1e-13;
 /// How much a face that need not move resists, against one that must.
 const FREE_WEIGHT: f64 = 1e-3;
 /// Keeps a point from sliding far along faces that are nearly parallel.
 const DAMPING: f64 = 1e-6;
 const PROJECTION_ROUNDS: usize = 100;
+
+/// One way to nudge.
+#[derive(Clone, Copy)]
+pub struct Manner {
+    /// How far past the target's face to go, as a share of the largest coordinate.
+    clearance: f64,
+    /// Whether to shave the target's flush faces too, rather than keep clear of them where the boolean allows.
+    is_firm: bool,
+}
+
+impl Manner {
+    /// Just above rounding, and too little for the kernel to keep as an edge.
+    pub const GENTLE: Self = Self { clearance: 1e-13, is_firm: false };
+    pub const FALLBACKS: [Self; 2] =
+        [Self { clearance: 2e-12, is_firm: true }, Self { clearance: 3e-11, is_firm: true }];
+}
 
 /// Where a face must get to, as heights along its normal.
 #[derive(Clone, Copy, Default)]
@@ -36,21 +50,28 @@ struct Shift {
 }
 
 impl Demand {
-    /// A face that is asked to go both ways goes outwards: a little too much tool leaves no skin.
-    fn shift(self, clearance: f64) -> Option<Shift> {
+    /// A face that is asked to go both ways goes the one that leaves no skin: that of more tool, or of less kept.
+    fn shift(self, operation: BooleanOp, clearance: f64) -> Option<Shift> {
         let outwards = self.above.map(|height| Shift { height: height + clearance, sense: 1.0 });
-        outwards.or(self.below.map(|height| Shift { height: height - clearance, sense: -1.0 }))
+        let inwards = self.below.map(|height| Shift { height: height - clearance, sense: -1.0 });
+        if operation == BooleanOp::Intersect { inwards.or(outwards) } else { outwards.or(inwards) }
     }
 }
 
 /// The points of `tool` that must move, and by how much.
-pub fn moves(target: &Mesh, operation: BooleanOp, tool: &FacedMesh, job: &Job) -> Result<Vec<(usize, DVec3)>> {
-    let demands = demands(target, operation, tool, job)?;
+pub fn moves(
+    target: &Mesh,
+    operation: BooleanOp,
+    tool: &FacedMesh,
+    manner: Manner,
+    job: &Job,
+) -> Result<Vec<(usize, DVec3)>> {
+    let demands = demands(target, operation, tool, manner, job)?;
     if demands.is_empty() {
         return Ok(Vec::new());
     }
-    let clearance = CLEARANCE * topology::bounds(target).union(topology::bounds(&tool.mesh)).reach();
-    let shift_of = |triangle| demands.get(&sheet(tool, triangle)).and_then(|demand| demand.shift(clearance));
+    let clearance = manner.clearance * topology::bounds(target).union(topology::bounds(&tool.mesh)).reach();
+    let shift_of = |triangle| demands.get(&sheet(tool, triangle)).and_then(|demand| demand.shift(operation, clearance));
     let mut moving = vec![false; tool.mesh.points.len()];
     for (_, corners) in tool.mesh.triangles.iter().enumerate().filter(|(index, _)| shift_of(*index).is_some()) {
         corners.iter().for_each(|&point| moving[point as usize] = true);
@@ -81,7 +102,13 @@ fn direction(tool: &FacedMesh, index: usize, eps: f64) -> Option<DVec3> {
     }
 }
 
-fn demands(target: &Mesh, operation: BooleanOp, tool: &FacedMesh, job: &Job) -> Result<BTreeMap<usize, Demand>> {
+fn demands(
+    target: &Mesh,
+    operation: BooleanOp,
+    tool: &FacedMesh,
+    manner: Manner,
+    job: &Job,
+) -> Result<BTreeMap<usize, Demand>> {
     let eps = job.eps;
     let near = Facing::new(target, topology::bounds(&tool.mesh).grown(2.0 * eps), eps, |_| true);
     let mut demands = BTreeMap::<usize, Demand>::new();
@@ -97,9 +124,11 @@ fn demands(target: &Mesh, operation: BooleanOp, tool: &FacedMesh, job: &Job) -> 
                 // Faces that only adjoin count too: the edges between them are as fragile.
                 let Some(cover) = triangle.cover(other, eps).filter(|cover| cover.is_within(eps)) else { return };
                 let outwards = match operation {
-                    BooleanOp::Difference | BooleanOp::Intersect => same_way,
+                    BooleanOp::Difference => same_way || manner.is_firm,
+                    BooleanOp::Intersect => same_way && !manner.is_firm,
+                    BooleanOp::Union if same_way => manner.is_firm,
                     // Solids that meet only along an edge are to stay apart.
-                    BooleanOp::Union => !same_way && overlap(&triangle, other, eps),
+                    BooleanOp::Union => overlap(&triangle, other, eps),
                 };
                 let demand = demands.entry(sheet(tool, index)).or_default();
                 if outwards {

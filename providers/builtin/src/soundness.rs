@@ -1,5 +1,6 @@
 //! The check after every boolean, for the faults that the kernel does not report.
 
+use glam::DVec3;
 use semloop_contracts::{Error, ErrorKind, FacedMesh, Mesh, Result};
 
 use crate::{
@@ -8,10 +9,10 @@ use crate::{
     triangle::{self, Facing, PARALLEL, Triangle},
 };
 
-/// Drops the specks and hairs that rounding leaves where an edge or a corner just reaches a surface.
+/// The result less its specks and hairs, and the shells that remain.
 pub fn without_dust(result: FacedMesh, eps: f64) -> (FacedMesh, Vec<Shell>) {
     let shells = topology::shells(&result.mesh);
-    let is_dust = |shell: &Shell| shell.thickness() < eps && shell.area <= 4.0 * eps * shell.bounds.size().length();
+    let is_dust = |shell: &Shell| shell.is_dust(eps);
     if !shells.iter().any(is_dust) {
         return (result, shells);
     }
@@ -22,18 +23,18 @@ pub fn without_dust(result: FacedMesh, eps: f64) -> (FacedMesh, Vec<Shell>) {
     (FacedMesh { mesh, faces: result.faces, face_of }, shells)
 }
 
-/// Refuses pieces, walls and gaps that are thinner than `eps`. Only those with a new triangle are this boolean's doing.
-pub fn check(mesh: &Mesh, shells: &[Shell], is_new: impl Fn(usize) -> bool, job: &Job) -> Result<()> {
+/// Finds a piece, a wall or a gap that is thinner than `eps`. Only those with a new triangle are this boolean's doing.
+pub fn fault(mesh: &Mesh, shells: &[Shell], is_new: impl Fn(usize) -> bool, job: &Job) -> Result<Option<Error>> {
     let eps = job.eps;
     let is_changed = |shell: &Shell| shell.triangles.iter().any(|&index| is_new(index as usize));
     if let Some(thin) = shells.iter().find(|shell| shell.thickness() < eps && is_changed(shell)) {
         let what = if thin.volume < 0.0 { "a void" } else { "a loose piece" };
-        return Err(too_thin(what, &job.place(thin.bounds.center())));
+        return Ok(Some(unsound(&format!("{what} of almost no thickness"), thin.bounds.center(), job)));
     }
     let new = || (0..mesh.triangles.len()).filter(|&index| is_new(index));
     let Some(region) = new().map(|index| triangle::bounds(mesh.corners(index))).reduce(|one, two| one.union(two))
     else {
-        return Ok(());
+        return Ok(None);
     };
     let near = Facing::new(mesh, region.grown(eps), eps, |_| true);
     for triangle in new().map(|index| Triangle::of(mesh, index)).filter(|triangle| triangle.width > eps) {
@@ -44,14 +45,14 @@ pub fn check(mesh: &Mesh, shells: &[Shell], is_new: impl Fn(usize) -> bool, job:
         });
         if let Some(cover) = found {
             let what = if cover.lowest + cover.highest < 0.0 { "a skin" } else { "a crack" };
-            return Err(too_thin(what, &job.place(cover.center)));
+            return Ok(Some(unsound(&format!("{what} of almost no thickness"), cover.center, job)));
         }
     }
-    Ok(())
+    Ok(None)
 }
 
-fn too_thin(what: &str, place: &str) -> Error {
-    ErrorKind::InvalidGeometry.because(format!("the result would have {what} of almost no thickness at {place}")).with_hint(
+pub fn unsound(what: &str, at: DVec3, job: &Job) -> Error {
+    ErrorKind::InvalidGeometry.because(format!("the result would have {what} at {}", job.place(at))).with_hint(
         "Two faces nearly coincide there. Let the tool reach clearly past the face, or stop at least 0.001 mm short of it.",
     )
 }

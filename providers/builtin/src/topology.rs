@@ -105,6 +105,11 @@ impl Shell {
         Self { triangles, volume: volume.total() / 6.0, area: area.total() / 2.0, bounds }
     }
 
+    /// Whether this is a speck or a hair, as rounding leaves where a corner or an edge just reaches a surface.
+    pub fn is_dust(&self, eps: f64) -> bool {
+        self.thickness() < eps && self.area <= 4.0 * eps * self.bounds.size().length()
+    }
+
     pub fn thickness(&self) -> f64 {
         if self.area > 0.0 { 2.0 * self.volume.abs() / self.area } else { 0.0 }
     }

@@ -1,0 +1,10 @@
+//! The provider as the engine uses it. Expected figures are closed forms.
+
+mod curved;
+mod faces;
+mod flush;
+mod lattice;
+mod meshes;
+mod parts;
+mod state;
+mod support;
