@@ -90,10 +90,10 @@ pub fn export(reply: &Reply) -> String {
     if result["format"] == "png" {
         return format!("Wrote {file}: {} × {} pixels.", result["width"], result["height"]);
     }
+    let pieces = match result["triangles"].as_u64() {
+        Some(triangles) => format!("{triangles} triangles"),
+        None => format!("exact geometry in {} part(s)", result["parts"]),
+    };
     let volume = result["volume"].as_f64().map(|volume| format!("closed, volume {} {}³", number(volume), reply.unit));
-    format!(
-        "Wrote {file}, and read it back: {} triangles, {}.",
-        result["triangles"],
-        volume.as_deref().unwrap_or("not closed")
-    )
+    format!("Wrote {file}, and read it back: {}, {}.", pieces, volume.as_deref().unwrap_or("not closed"))
 }

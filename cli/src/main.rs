@@ -6,6 +6,7 @@ mod documents;
 mod hosts;
 mod run;
 mod serve;
+mod setup;
 
 use std::process::ExitCode;
 
@@ -37,6 +38,11 @@ enum Command {
     Verify(documents::Verify),
     /// Drop a document's old history, keeping its checkpoints and operation ids
     Shrink(documents::Shrink),
+    /// Install or remove a CAD host
+    #[command(subcommand)]
+    Host(setup::Host),
+    /// Try each host, and say how to mend what does not work
+    Doctor(setup::Doctor),
 }
 
 /// Whether a command that ran to its end got what it was after.
@@ -65,6 +71,8 @@ fn dispatch(command: Command) -> Result<Succeeded> {
         Command::Diff(command) => command.execute(),
         Command::Verify(command) => command.execute(),
         Command::Shrink(command) => command.execute(),
+        Command::Host(command) => command.execute(),
+        Command::Doctor(command) => command.execute(),
     }
 }
 

@@ -5,7 +5,11 @@ use semloop_contracts::{ErrorKind, Receipt, Result};
 use semloop_engine::{Caller, Command, Engine, Root, Settings, calls::ModelExport, plan, rules::OwnerRules};
 use serde_json::{Value, json};
 
-use crate::{Succeeded, account, complain, hosts::HostChoice, person, say};
+use crate::{
+    Succeeded, account, complain,
+    hosts::{self, HostChoice},
+    person, say,
+};
 
 #[derive(Args)]
 pub struct Run {
@@ -15,7 +19,7 @@ pub struct Run {
     /// The document to change, created if it is missing. Without it, only the exports are kept
     #[arg(long, value_name = "FILE")]
     doc: Option<PathBuf>,
-    /// Write the result as .3mf, .stl, .obj or .png; may be repeated
+    /// Write the result as .3mf, .stl, .obj, .png or, with an exact provider, .step, .iges or .brep; may be repeated
     #[arg(long, value_name = "FILE")]
     export: Vec<String>,
     /// Let exports replace files
@@ -52,9 +56,10 @@ impl Run {
         }
         let root = Root::anywhere(Path::new("."))?;
         let exports: Vec<_> = self.export.iter().map(|file| ModelExport::to(file.clone(), self.overwrite)).collect();
+        let provider = self.host.provider_for(self.doc.as_deref())?;
         // A plan that has committed cannot simply be run again, so its exports are checked first.
         for export in &exports {
-            export.check(&root).map_err(|error| match error.kind {
+            export.check(&root, &provider.descriptor()).map_err(|error| match error.kind {
                 ErrorKind::ModelAlreadyExists => error.with_hint("Choose another name, or pass --overwrite."),
                 _ => error,
             })?;
@@ -69,7 +74,7 @@ impl Run {
                 (scratch.path().join("plan.semloop"), Some(scratch))
             }
         };
-        let engine = self.host.open(&document, Settings { owner_rules, ..Settings::new(root) })?;
+        let engine = hosts::open(&document, provider, Settings { owner_rules, ..Settings::new(root) })?;
         let actions = account::actions_of(&arguments);
         let receipt = engine.execute(Command::Transaction, arguments, &Caller::named(person("run")));
         say(if self.json { json!(receipt).to_string() } else { account::receipt(&receipt, &actions) });

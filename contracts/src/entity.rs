@@ -32,7 +32,7 @@ impl fmt::Display for Kind {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Properties {
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -48,7 +48,7 @@ pub struct Properties {
 }
 
 /// An entity's geometry: which shape, and its figures under the entity's placement.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct PlacedShape {
     /// Where the geometry is stored. It depends on triangle order, so it is in no entity's fingerprint.
     pub key: ShapeKey,
@@ -61,7 +61,7 @@ pub struct PlacedShape {
 }
 
 /// What an entity is made of.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[expect(clippy::large_enum_variant, reason = "nearly every entity is a shape")]
 pub enum Body {
@@ -76,12 +76,13 @@ pub enum Body {
 }
 
 /// All that a host reports about one entity.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct EntityFacts {
     pub id: EntityId,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub parent: Option<EntityId>,
     /// From the entity's own frame to its parent's.
+    #[schemars(with = "[f64; 12]")]
     pub placement: DAffine3,
     pub properties: Properties,
     pub body: Body,

@@ -4,6 +4,7 @@
 
 mod entity;
 mod error;
+mod exchange;
 mod fingerprint;
 pub mod limits;
 mod measures;
@@ -17,6 +18,7 @@ mod unit;
 
 pub use entity::{Body, EntityFacts, EntityId, Kind, PlacedShape, Properties};
 pub use error::{Error, ErrorKind, Result};
+pub use exchange::{Blob, ExactFile, ExactPart, ExactShape};
 pub use fingerprint::{FINGERPRINT_VERSION, Fingerprint, canonical_json};
 pub use measures::{Accuracy, Bounds, Faceting, Measures};
 pub use operation::{BooleanOp, HostOp, OpKind};

@@ -3,9 +3,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// An axis-aligned box.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Bounds {
+    #[schemars(with = "[f64; 3]")]
     pub min: DVec3,
+    #[schemars(with = "[f64; 3]")]
     pub max: DVec3,
 }
 
@@ -71,7 +73,7 @@ impl std::ops::Add for Accuracy {
 }
 
 /// The area of all curved faces whose facets lie equally far from the ideal surface.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Faceting {
     /// The greatest distance: positive on a boss, where facets lose material, and negative in a bore.
     pub deviation: f64,
@@ -79,7 +81,7 @@ pub struct Faceting {
 }
 
 /// The figures of a shape where it stands, in its parent's frame.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Measures {
     /// Absent for a mesh that encloses nothing.
     pub volume: Option<f64>,

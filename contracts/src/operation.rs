@@ -1,10 +1,10 @@
-use std::fmt;
+use std::{fmt, sync::Arc};
 
 use glam::DAffine3;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{EntityFacts, EntityId, Properties, Solid};
+use crate::{EntityFacts, EntityId, ExactShape, Properties, Solid};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -21,7 +21,7 @@ impl fmt::Display for BooleanOp {
 }
 
 /// What a host is asked to do. The engine lowers every action to these, and gives out the ids.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "op", rename_all = "snake_case")]
 #[expect(clippy::large_enum_variant, reason = "operations live for one step")]
 pub enum HostOp {
@@ -29,6 +29,15 @@ pub enum HostOp {
     Create {
         id: EntityId,
         solid: Solid,
+        #[schemars(with = "[f64; 12]")]
+        placement: DAffine3,
+        properties: Properties,
+    },
+    /// A new top-level entity, from a part that [`crate::Provider::read_file`] gave.
+    Import {
+        id: EntityId,
+        shape: Arc<ExactShape>,
+        #[schemars(with = "[f64; 12]")]
         placement: DAffine3,
         properties: Properties,
     },
@@ -47,12 +56,14 @@ pub enum HostOp {
     /// Sets the placement outright.
     Place {
         id: EntityId,
+        #[schemars(with = "[f64; 12]")]
         placement: DAffine3,
     },
     /// A new sibling of `source` with the same body and properties.
     Copy {
         source: EntityId,
         id: EntityId,
+        #[schemars(with = "[f64; 12]")]
         placement: DAffine3,
     },
     SetProperties {
@@ -136,6 +147,8 @@ impl HostOp {
             Self::Create { solid, .. } => vec![OpKind::of(solid)],
             Self::Combine { tools, .. } => tools.iter().map(OpKind::of).chain([OpKind::Combine]).collect(),
             Self::CombineWith { .. } => vec![OpKind::Combine],
+            // The provider declared the format that it read the part from.
+            Self::Import { .. } => Vec::new(),
             Self::Place { .. } => vec![OpKind::Place],
             Self::Copy { .. } => vec![OpKind::Copy],
             Self::SetProperties { .. } => vec![OpKind::SetProperties],
@@ -148,6 +161,7 @@ impl HostOp {
     pub fn subject(&self) -> EntityId {
         match self {
             Self::Create { id, .. }
+            | Self::Import { id, .. }
             | Self::Place { id, .. }
             | Self::Copy { id, .. }
             | Self::SetProperties { id, .. }

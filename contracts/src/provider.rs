@@ -3,7 +3,7 @@ use std::{collections::BTreeSet, sync::Arc};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{EntityFacts, EntityId, HostOp, OpKind, Result, Shape, ShapeKey, Stop};
+use crate::{Blob, EntityFacts, EntityId, ErrorKind, ExactFile, HostOp, OpKind, Result, Shape, ShapeKey, Stop};
 
 /// What a provider is and can do.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -11,6 +11,9 @@ pub struct Descriptor {
     pub name: String,
     pub host_version: String,
     pub operations: BTreeSet<OpKind>,
+    /// The formats of exact geometry that it reads and writes, such as `step`. Mesh files need no provider.
+    #[serde(default)]
+    pub formats: BTreeSet<String>,
     /// Whether curved faces are exact, not faceted.
     pub exact: bool,
     /// Whether the host says what changed. If not, the engine rescans after every step.
@@ -69,4 +72,14 @@ pub trait Provider: Send {
 
     /// The geometry of an entity that has a shape.
     fn shape(&mut self, id: EntityId) -> Result<Arc<Shape>>;
+
+    /// Reads a file in one of the descriptor's `formats`, and leaves the model alone.
+    fn read_file(&mut self, format: &str, _bytes: Blob, _stop: &Stop) -> Result<ExactFile> {
+        Err(ErrorKind::UnsupportedGeometryAction.because(format!("this provider reads no {format} files")))
+    }
+
+    /// Writes parts in one of the descriptor's `formats`, in millimetres, and leaves the model alone.
+    fn write_file(&mut self, format: &str, _file: ExactFile, _stop: &Stop) -> Result<Blob> {
+        Err(ErrorKind::UnsupportedGeometryAction.because(format!("this provider writes no {format} files")))
+    }
 }

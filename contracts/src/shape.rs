@@ -1,13 +1,15 @@
 use std::fmt;
 
 use glam::DVec3;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{Bounds, ErrorKind, Fingerprint, Result};
 
 /// Triangles over shared points, wound anticlockwise as seen from outside.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Mesh {
+    #[schemars(with = "Vec<[f64; 3]>")]
     pub points: Vec<DVec3>,
     pub triangles: Vec<[u32; 3]>,
 }
@@ -44,32 +46,41 @@ impl Mesh {
 /// The ideal surface that a face lies on. Axes and normals have length 1.
 ///
 /// Documents store the position of a variant, so new ones go at the end.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Surface {
     Other,
     /// `normal` points out of the material.
     Plane {
+        #[schemars(with = "[f64; 3]")]
         origin: DVec3,
+        #[schemars(with = "[f64; 3]")]
         normal: DVec3,
     },
     Cylinder {
+        #[schemars(with = "[f64; 3]")]
         origin: DVec3,
+        #[schemars(with = "[f64; 3]")]
         axis: DVec3,
         radius: f64,
     },
     /// It widens from `apex` along `axis`.
     Cone {
+        #[schemars(with = "[f64; 3]")]
         apex: DVec3,
+        #[schemars(with = "[f64; 3]")]
         axis: DVec3,
         half_angle: f64,
     },
     Sphere {
+        #[schemars(with = "[f64; 3]")]
         center: DVec3,
         radius: f64,
     },
     Torus {
+        #[schemars(with = "[f64; 3]")]
         center: DVec3,
+        #[schemars(with = "[f64; 3]")]
         axis: DVec3,
         radius: f64,
         tube_radius: f64,
@@ -90,7 +101,7 @@ impl Surface {
 }
 
 /// A connected patch of one surface.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Face {
     /// Kept through later edits of the same entity. The pieces of a face that was cut apart share it.
     pub id: u32,
@@ -139,7 +150,7 @@ impl Shape {
 }
 
 /// The content hash of [`Shape::to_bytes`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct ShapeKey(pub Fingerprint);
 
 impl ShapeKey {

@@ -1,15 +1,19 @@
 use std::sync::Arc;
 
 use glam::{DVec2, DVec3};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Mesh;
 
 /// A right-handed frame for 2D coordinates. `normal` and `x_axis` have length 1 and are square to each other.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Plane {
+    #[schemars(with = "[f64; 3]")]
     pub origin: DVec3,
+    #[schemars(with = "[f64; 3]")]
     pub normal: DVec3,
+    #[schemars(with = "[f64; 3]")]
     pub x_axis: DVec3,
 }
 
@@ -26,26 +30,29 @@ impl Plane {
 }
 
 /// A piece of a loop. It runs from `from` to where the next edge starts.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Edge {
     Line {
+        #[schemars(with = "[f64; 2]")]
         from: DVec2,
     },
     /// `sweep` is positive anticlockwise. A whole circle is a loop of one arc.
     Arc {
+        #[schemars(with = "[f64; 2]")]
         from: DVec2,
+        #[schemars(with = "[f64; 2]")]
         center: DVec2,
         sweep: f64,
     },
 }
 
 /// A closed curve that does not touch itself.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Loop(pub Vec<Edge>);
 
 /// A flat region, with its material to the left of every edge: the outline runs anticlockwise, the holes clockwise.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Profile {
     pub plane: Plane,
     pub outline: Loop,
@@ -53,56 +60,60 @@ pub struct Profile {
 }
 
 /// A shape for a host to make. Sizes are positive and axes have length 1.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Solid {
     /// `origin` is the lowest corner.
     Box {
+        #[schemars(with = "[f64; 3]")]
         origin: DVec3,
+        #[schemars(with = "[f64; 3]")]
         size: DVec3,
     },
     /// `origin` is the centre of the base.
     Cylinder {
+        #[schemars(with = "[f64; 3]")]
         origin: DVec3,
+        #[schemars(with = "[f64; 3]")]
         axis: DVec3,
         radius: f64,
         height: f64,
     },
     /// The radii differ, and one of them may be zero.
     Cone {
+        #[schemars(with = "[f64; 3]")]
         origin: DVec3,
+        #[schemars(with = "[f64; 3]")]
         axis: DVec3,
         radius: f64,
         top_radius: f64,
         height: f64,
     },
     Sphere {
+        #[schemars(with = "[f64; 3]")]
         center: DVec3,
         radius: f64,
     },
     /// `tube_radius` is less than `radius`.
     Torus {
+        #[schemars(with = "[f64; 3]")]
         center: DVec3,
+        #[schemars(with = "[f64; 3]")]
         axis: DVec3,
         radius: f64,
         tube_radius: f64,
     },
     /// `distance` is signed, along the normal. A positive `taper` leans every wall into the material, with sharp corners.
-    Extrusion {
-        profile: Profile,
-        distance: f64,
-        taper: f64,
-    },
+    Extrusion { profile: Profile, distance: f64, taper: f64 },
     /// The axis lies in the profile's plane and may touch the region, but not cross it. `angle` is in (0, 2π].
     Revolution {
         profile: Profile,
+        #[schemars(with = "[f64; 3]")]
         axis_origin: DVec3,
+        #[schemars(with = "[f64; 3]")]
         axis: DVec3,
         angle: f64,
     },
     /// Triangles, welded and oriented as far as they can be. They need not be closed. `noise` as in [`crate::Shape`].
-    Mesh {
-        mesh: Arc<Mesh>,
-        noise: f64,
-    },
+    Mesh { mesh: Arc<Mesh>, noise: f64 },
 }

@@ -28,6 +28,7 @@ pub fn describe(descriptor: &Descriptor) -> Value {
     json!({
         "provider": descriptor.name,
         "exact": descriptor.exact,
+        "formats": descriptor.formats,
         "live": descriptor.live,
         "reports_changes": descriptor.reports_changes,
         "actions": supported.map(|action| action.name).collect::<Vec<_>>(),

@@ -14,7 +14,7 @@ use glam::{DAffine3, DVec3};
 use semloop_contracts::{Bounds, Mesh};
 
 use edges::Edges;
-pub(crate) use edges::separated;
+pub use edges::separated;
 pub(crate) use polygons::add_polygon;
 pub use polygons::from_polygons;
 pub(crate) use weld::adjoining;

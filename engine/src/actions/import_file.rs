@@ -4,24 +4,51 @@ use std::{
     sync::Arc,
 };
 
+use glam::{DAffine3, DVec3};
 use schemars::JsonSchema;
-use semloop_contracts::{ErrorKind, HostOp, OpKind, Properties, Result, Solid, Unit, limits::MAX_NAME_CHARS};
-use semloop_geometry::files::{self, Format, Part};
+use semloop_contracts::{
+    Blob, ErrorKind, ExactShape, HostOp, Mesh, OpKind, Properties, Result, Solid, Unit, limits::MAX_NAME_CHARS,
+};
+use semloop_geometry::files;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Action, Plan};
-use crate::{files::extension, request::check_name, transaction::Scope};
+use crate::{files::FileKind, request::check_name, transaction::Scope, wording};
 
-/// Brings in an STL, OBJ or 3MF file, one entity for each part. A part that is not closed becomes a mesh.
+/// Brings in a file, one entity for each part. STL, OBJ and 3MF work everywhere; STEP, IGES and BREP on an exact
+/// provider. A part that is not closed becomes a mesh.
 #[derive(Deserialize, JsonSchema)]
 pub struct ImportFile {
     /// Relative to the root folder.
     file: String,
     /// Default: the names in the file, or the file's own. Several parts become "name 1", "name 2" and so on.
     name: Option<String>,
-    /// The unit of an STL or OBJ file, which state none. Default mm.
+    /// The unit of an STL, OBJ or BREP file, which state none. Default mm.
     file_unit: Option<Unit>,
+    /// Takes a part even if its volume is not the one that its author recorded in the file.
+    accept_mismatch: Option<bool>,
+}
+
+struct Part {
+    name: Option<String>,
+    source: Source,
+    placement: DAffine3,
+}
+
+enum Source {
+    Mesh { mesh: Arc<Mesh>, noise: f64 },
+    Exact(Arc<ExactShape>),
+}
+
+impl Source {
+    /// Equal for the uses of one shape in the file.
+    fn identity(&self) -> *const () {
+        match self {
+            Self::Mesh { mesh, .. } => Arc::as_ptr(mesh).cast(),
+            Self::Exact(shape) => Arc::as_ptr(shape).cast(),
+        }
+    }
 }
 
 impl Action for ImportFile {
@@ -33,30 +60,21 @@ impl Action for ImportFile {
     }
 
     fn plan(self, scope: &mut Scope) -> Result<Plan> {
-        let format = Format::from_extension(&extension(&self.file)).ok_or_else(|| {
-            ErrorKind::UnsupportedGeometryAction
-                .because(format!("{:?} is not a kind of file that this provider reads", self.file))
-                .with_hint("It reads .stl, .obj and .3mf.")
-        })?;
-        let bytes = scope.root().read(&self.file)?;
-        let parts = files::read(format, &bytes, self.file_unit.unwrap_or_default());
-        let parts = parts.map_err(|error| error.about(&self.file))?;
-        if format.carries_unit() && self.file_unit.is_some() {
-            scope.note(format!("{} states its own unit, so `file_unit` was not used.", self.file));
-        }
+        let parts = self.read(scope)?;
         let (result, names) = (scope.new_ids(parts.len())?, self.names(&parts, scope)?);
         let mut first_use = HashMap::new();
         let mut operations = Vec::new();
-        for ((Part { mesh, placement, noise, .. }, &id), name) in parts.iter().zip(&result).zip(names) {
+        for ((Part { source, placement, .. }, &id), name) in parts.iter().zip(&result).zip(names) {
             let (properties, placement) = (Properties { name: Some(name), ..Properties::default() }, *placement);
-            match *first_use.entry(Arc::as_ptr(mesh)).or_insert(id) {
-                source if source != id => {
+            match (*first_use.entry(source.identity()).or_insert(id), source) {
+                (source, _) if source != id => {
                     operations.extend([HostOp::Copy { source, id, placement }, HostOp::SetProperties { id, properties }]);
                 }
-                _ => {
+                (_, Source::Mesh { mesh, noise }) => {
                     let solid = Solid::Mesh { mesh: mesh.clone(), noise: *noise };
                     operations.push(HostOp::Create { id, solid, placement, properties });
                 }
+                (_, Source::Exact(shape)) => operations.push(HostOp::Import { id, shape: shape.clone(), placement, properties }),
             }
         }
         Ok(Plan { operations, result, ..Plan::default() })
@@ -64,6 +82,58 @@ impl Action for ImportFile {
 }
 
 impl ImportFile {
+    fn read(&self, scope: &mut Scope) -> Result<Vec<Part>> {
+        let kind = FileKind::of(&self.file, scope.descriptor(), ErrorKind::UnsupportedGeometryAction)?;
+        let bytes = scope.root().read(&self.file)?;
+        if kind.carries_unit() && self.file_unit.is_some() {
+            scope.note(format!("{} states its own unit, so `file_unit` was not used.", self.file));
+        }
+        let unit = self.file_unit.filter(|_| !kind.carries_unit()).unwrap_or_default();
+        let parts = match kind {
+            FileKind::Exact(format) => self.read_exact(format, Blob(bytes), unit, scope),
+            FileKind::Mesh(format) => files::read(format, &bytes, unit).map(|parts| {
+                let convert = |files::Part { name, mesh, placement, noise }| Part { name, source: Source::Mesh { mesh, noise }, placement };
+                parts.into_iter().map(convert).collect()
+            }),
+        };
+        parts.map_err(|error| error.about(&self.file))
+    }
+
+    fn read_exact(&self, format: &str, bytes: Blob, unit: Unit, scope: &mut Scope) -> Result<Vec<Part>> {
+        let file = scope.read_exact(format, bytes)?;
+        file.notes.iter().take(20).for_each(|note| scope.note(format!("{}: {}", self.file, wording::excerpt(note, 300))));
+        for (index, shape) in file.shapes.iter().enumerate() {
+            let part = file.parts.iter().find(|part| part.shape == index);
+            self.compare_with_record(shape, part.and_then(|part| part.name.as_deref()).unwrap_or("the part"), scope)?;
+        }
+        let scale = DAffine3::from_scale(DVec3::splat(unit.mm()));
+        let convert = |part: &semloop_contracts::ExactPart| Part {
+            name: part.name.clone(),
+            source: Source::Exact(file.shapes[part.shape].clone()),
+            placement: scale * part.placement,
+        };
+        Ok(file.parts.iter().map(convert).collect())
+    }
+
+    /// A translation can give a valid solid that is not the author's. A recorded volume is the only witness.
+    fn compare_with_record(&self, shape: &ExactShape, name: &str, scope: &mut Scope) -> Result<()> {
+        const AGREEMENT: f64 = 1e-3;
+        let (name, Some(volume)) = (wording::excerpt(name, MAX_NAME_CHARS), shape.measures.volume) else {
+            scope.note(format!("{name} is a surface, not a solid. It has no volume, and cannot be cut or joined."));
+            return Ok(());
+        };
+        let Some(recorded) = shape.recorded_volume else { return Ok(()) };
+        let [said, found] = [recorded, volume].map(|volume| wording::number(scope.unit.report(volume, 3)));
+        let figures = format!("{name} measures {found} {}³, and the file records {said}", scope.unit);
+        if (volume - recorded).abs() > AGREEMENT * recorded && self.accept_mismatch != Some(true) {
+            return Err(ErrorKind::InvalidGeometry
+                .because(format!("{figures}, so it is not the shape that its author saw"))
+                .with_hint("Export it again, perhaps in another STEP protocol, or pass `accept_mismatch: true`."));
+        }
+        scope.note(format!("{}: {figures}.", self.file));
+        Ok(())
+    }
+
     /// A name that the caller gave must be free. Names from the file are made valid, and numbered until they are.
     fn names(&self, parts: &[Part], scope: &Scope) -> Result<Vec<String>> {
         match (&self.name, parts.len()) {

@@ -13,7 +13,9 @@ use std::{
 };
 
 use schemars::JsonSchema;
-use semloop_contracts::{Error, ErrorKind, Fingerprint, RECEIPT_SCHEMA_VERSION, ReceiptKind, Reply, Result, Unit};
+use semloop_contracts::{
+    Error, ErrorKind, Fingerprint, Provider, RECEIPT_SCHEMA_VERSION, ReceiptKind, Reply, Result, Stop, Unit,
+};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
@@ -33,6 +35,8 @@ use crate::{
     store::State,
     writer::Writer,
 };
+
+const LONGEST_WAIT: Duration = Duration::from_secs(600);
 
 pub trait Call: DeserializeOwned + JsonSchema {
     const NAME: &'static str;
@@ -77,6 +81,17 @@ impl View<'_> {
         self.unit
     }
 
+    /// Borrows the host, in its turn, for work that leaves the model alone.
+    fn with_host<T: Send + 'static>(
+        &self,
+        title: &str,
+        work: impl FnOnce(&mut dyn Provider, &Stop) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        self.engine.ask(title.to_owned(), LONGEST_WAIT, self.caller, move |writer, ticket| {
+            ticket.start().and_then(|()| writer.host().call(|provider| work(provider, &ticket.stop)))
+        })?
+    }
+
     /// Runs work on the writer's thread, in its turn.
     fn with_writer<T: Send + 'static>(
         &self,
@@ -84,7 +99,7 @@ impl View<'_> {
         work: impl FnOnce(&mut Writer, &str) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let actor = self.caller.name.clone();
-        self.engine.ask(title.to_owned(), Duration::from_secs(600), self.caller, move |writer, ticket| {
+        self.engine.ask(title.to_owned(), LONGEST_WAIT, self.caller, move |writer, ticket| {
             ticket.start().and_then(|()| work(writer, &actor))
         })?
     }

@@ -1,18 +1,18 @@
-//! Pictures and files. They are made from the document, so they need no host and never wait for a step.
+//! Pictures and files. All but exact files are made from the document alone, and never wait for a step.
 
 use std::collections::BTreeMap;
 
 use glam::DVec3;
 use schemars::JsonSchema;
-use semloop_contracts::{ErrorKind, ReceiptKind, Result, ShapeSource};
-use semloop_geometry::{files::Format, render};
+use semloop_contracts::{Descriptor, ErrorKind, ReceiptKind, Result, ShapeSource};
+use semloop_geometry::render;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Call, Paging, View};
 use crate::{
     Root,
-    files::{export_meshes, extension},
+    files::{ExactExport, FileKind, export_meshes, extension},
     model::{Model, Occurrence},
     request::{Direction, Scale, Target, UnitChoice},
     store::EXTENSION,
@@ -101,7 +101,7 @@ impl Call for RenderView {
     }
 }
 
-/// Writes a .3mf, .stl, .obj or .png file. It is read back and measured before it takes its name.
+/// Writes .3mf, .stl, .obj, .png or, on an exact provider, .step, .iges or .brep. The file is read back and measured before it takes its name.
 #[derive(Deserialize, JsonSchema)]
 pub struct ModelExport {
     /// Relative to the root folder. The extension chooses the format.
@@ -124,17 +124,11 @@ impl ModelExport {
         Self { file, targets: None, overwrite: Some(overwrite), unit: None, view: None, size: None }
     }
 
-    /// Refuses what can be known to fail before there is a model. Gives the mesh format, or none for a picture.
-    pub fn check(&self, root: &Root) -> Result<Option<Format>> {
+    /// Refuses what can be known to fail before there is a model. Gives the kind of file, or none for a picture.
+    pub fn check(&self, root: &Root, descriptor: &Descriptor) -> Result<Option<FileKind>> {
         root.check_destination(&self.file, self.overwrite == Some(true))?;
-        match extension(&self.file).as_str() {
-            "png" => Ok(None),
-            other => Format::from_extension(other).map(Some).ok_or_else(|| {
-                ErrorKind::ModelExportFailed
-                    .because(format!("{:?} is not a kind of file that this provider writes", self.file))
-                    .with_hint("It writes .3mf, .stl, .obj and .png. `model_save` writes .semloop.")
-            }),
-        }
+        let is_model = extension(&self.file) != "png";
+        is_model.then(|| FileKind::of(&self.file, descriptor, ErrorKind::ModelExportFailed)).transpose()
     }
 }
 
@@ -144,7 +138,7 @@ impl Call for ModelExport {
 
     fn run(self, view: &mut View) -> Result<Value> {
         let (root, unit) = (&view.engine.settings().root, view.choose_unit(self.unit));
-        let format = self.check(root)?;
+        let kind = self.check(root, &view.engine.descriptor())?;
         let occurrences = chosen(&view.refresh()?.model, self.targets.as_deref())?;
         if occurrences.is_empty() {
             return Err(ErrorKind::ModelExportFailed
@@ -152,16 +146,21 @@ impl Call for ModelExport {
                 .with_hint("The model is empty, or all of it is hidden. `targets` can name hidden entities."));
         }
         let staged = root.stage(&self.file, self.overwrite == Some(true))?;
-        let mut result = if let Some(format) = format {
-            export_meshes(&occurrences, view.engine.document(), format, unit, staged)?
-        } else {
-            let (png, mut result) = draw(&occurrences, self.view, self.size.unwrap_or(1024), view)?;
-            if staged.write(&png)? != png {
-                return Err(ErrorKind::ModelExportFailed.because("the picture did not read back as it was written"));
+        let mut result = match kind {
+            Some(FileKind::Mesh(format)) => export_meshes(&occurrences, view.engine.document(), format, unit, staged)?,
+            Some(FileKind::Exact(format)) => {
+                let export = ExactExport::new(&occurrences, view.engine.document(), format)?;
+                view.with_host(Self::NAME, move |provider, stop| export.run(provider, stop, staged, unit))?
             }
-            staged.publish()?;
-            result["size_bytes"] = json!(png.len());
-            result
+            None => {
+                let (png, mut result) = draw(&occurrences, self.view, self.size.unwrap_or(1024), view)?;
+                if staged.write(&png)? != png {
+                    return Err(ErrorKind::ModelExportFailed.because("the picture did not read back as it was written"));
+                }
+                staged.publish()?;
+                result["size_bytes"] = json!(png.len());
+                result
+            }
         };
         result["file"] = json!(self.file);
         result["format"] = json!(extension(&self.file));
@@ -224,7 +223,7 @@ impl Call for ModelList {
     fn run(self, view: &mut View) -> Result<Value> {
         view.refresh()?;
         let (root, open) = (&view.engine.settings().root, view.engine.document().path());
-        let found = root.list(|extension| extension == EXTENSION || Format::from_extension(extension).is_some());
+        let found = root.list(|extension| extension == EXTENSION || FileKind::from_extension(extension).is_some());
         let (page, next) = self.paging.by_offset(&found, |(file, size)| {
             let mut row = json!({"file": file, "size_bytes": size});
             if extension(file) == EXTENSION {

@@ -1,6 +1,8 @@
 //! The folder that tools may read and write, and safe ways to do so.
 
+mod exact;
 mod export;
+mod kind;
 
 use std::{
     io::{self, Read, Write},
@@ -10,7 +12,8 @@ use std::{
 use cap_std::{ambient_authority, fs::Dir};
 use semloop_contracts::{Error, ErrorKind, Result, limits::MAX_FILE_BYTES};
 
-pub(crate) use self::export::export_meshes;
+pub use self::kind::FileKind;
+pub(crate) use self::{exact::ExactExport, export::export_meshes};
 use crate::store::EXTENSION;
 
 /// Where `file` arguments lead.

@@ -62,6 +62,11 @@ fn check_entity(id: EntityId, predicted: Option<&Predicted>, scope: &mut Scope) 
             check_volume(wanted, measures, 0.0, scope.checks());
             check_bounds(bounds.placed(&entity.placement), measures, drift, scope.checks());
         }
+        Geometry::Imported(shape) => {
+            let scale = entity.placement.matrix3.determinant().abs();
+            check_volume(shape.measures.volume.unwrap_or(0.0) * scale, measures, 0.0, scope.checks());
+            scope.checks().equal("solids", shape.measures.solids, measures.solids);
+        }
         Geometry::Meshed { mesh, noise } => check_meshed(mesh, *noise + drift, entity, measures, scope),
         Geometry::Combined { before, operation, tool } => {
             let (noise, tolerance) = (scope.shape(entity)?.noise, scope.descriptor().tolerance);

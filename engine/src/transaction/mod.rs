@@ -17,7 +17,7 @@ use std::{
 };
 
 use semloop_contracts::{
-    CheckSource, EntityId, ErrorKind, HostOp, ModelState, Properties, Result, Rollback, Shape, ShapeKey,
+    CheckSource, EntityId, ErrorKind, HostOp, ModelState, Properties, Result, Rollback, Shape, ShapeKey, Stop,
 };
 
 pub use self::expect::Expect;
@@ -95,6 +95,7 @@ pub(crate) struct Transaction<'a> {
     last_shape: Option<(ShapeKey, Arc<Shape>)>,
     /// Set once the host has been asked to begin: every entity that it may have changed since.
     touched: Option<BTreeSet<EntityId>>,
+    stop: Stop,
     pub checks: Checks,
     pub notes: Vec<String>,
 }
@@ -119,6 +120,7 @@ impl<'a> Transaction<'a> {
             labels: BTreeMap::new(),
             last_shape: None,
             touched: None,
+            stop: Stop::default(),
             checks: Checks::new(scale.unit),
             notes: Vec::new(),
         }
@@ -130,6 +132,7 @@ impl<'a> Transaction<'a> {
             step.action.require(&self.host.descriptor).map_err(|error| error.at_step(number))?;
         }
         let total = steps.len();
+        self.stop = run.ticket.stop.clone();
         for (number, step) in (1..).zip(steps) {
             // A stopped host fails in its own words; the ticket knows the real reason.
             let result = run.ticket.check().and_then(|()| self.step(number, step, run));
@@ -209,7 +212,7 @@ impl<'a> Transaction<'a> {
         if is_first {
             self.host.call(|provider| provider.begin(run.title))?;
         }
-        self.host.call(|provider| provider.apply(operations, &run.ticket.stop))?;
+        self.host.call(|provider| provider.apply(operations, &self.stop))?;
         let changes = self.host.differences(&self.model, operations.iter().map(HostOp::subject))?;
         touched.extend(changes.iter().map(|change| change.id));
         self.model = applied(&self.model, &changes);

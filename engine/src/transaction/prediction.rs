@@ -6,7 +6,7 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use glam::DAffine3;
 use semloop_contracts::{
-    BooleanOp, Bounds, EntityFacts, EntityId, ErrorKind, HostOp, Measures, Mesh, Properties, Result, Solid,
+    BooleanOp, Bounds, EntityFacts, EntityId, ErrorKind, ExactShape, HostOp, Measures, Mesh, Properties, Result, Solid,
     limits::{MAX_EXTENT_MM, MIN_SIZE_MM},
 };
 use semloop_geometry::ideal;
@@ -33,6 +33,7 @@ pub(super) enum Geometry {
         volume: f64,
         bounds: Bounds,
     },
+    Imported(Arc<ExactShape>),
     Meshed {
         mesh: Arc<Mesh>,
         noise: f64,
@@ -74,6 +75,7 @@ impl Predicted {
                 (entity.measures().map(|measures| measures.bounds), self.placement * entity.placement.inverse())
             }
             Geometry::Made { bounds, .. } => (Some(*bounds), self.placement),
+            Geometry::Imported(shape) => (Some(shape.measures.bounds), self.placement),
             Geometry::Meshed { mesh, .. } => (mesh.bounds(), self.placement),
             Geometry::Combined { tool, operation: BooleanOp::Union, .. } => (Some(tool.bounds), DAffine3::IDENTITY),
             Geometry::Combined { .. } => return Ok(()),
@@ -116,6 +118,12 @@ pub(super) fn predict(operations: &[HostOp], model: &Model, scale: Scale) -> Res
                 placement: *placement,
                 properties: properties.clone(),
                 geometry: made(solid)?,
+            }),
+            HostOp::Import { shape, placement, properties, .. } => Some(Predicted {
+                parent: None,
+                placement: *placement,
+                properties: properties.clone(),
+                geometry: Geometry::Imported(shape.clone()),
             }),
             HostOp::Combine { target, operation, tools } => {
                 Some(combined(*target, *operation, Tool::of_solids(tools)?)?)

@@ -3,7 +3,7 @@
 use std::{ops::Deref, sync::Arc};
 
 use semloop_contracts::{
-    Descriptor, EntityId, ErrorKind, Kind, Mesh, Result, Shape, ShapeSource, limits::MAX_NEW_ENTITIES,
+    Blob, Descriptor, EntityId, ErrorKind, ExactFile, Kind, Mesh, Result, Shape, ShapeSource, limits::MAX_NEW_ENTITIES,
 };
 
 use super::{Checks, Transaction};
@@ -120,6 +120,11 @@ impl Scope<'_, '_> {
             Some(id) => Err(ErrorKind::AlreadyExists.because(format!("the name {name:?} is taken, by entity {id}"))),
             None => Ok(name),
         }
+    }
+
+    /// Has the host read a file in one of its `formats`.
+    pub fn read_exact(&mut self, format: &str, bytes: Blob) -> Result<ExactFile> {
+        self.0.host.call(|provider| provider.read_file(format, bytes, &self.0.stop))
     }
 
     /// The geometry of an entity as it is now, or as it was committed.

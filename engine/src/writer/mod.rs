@@ -77,6 +77,10 @@ impl Writer {
         Self { shared, host, desk, inspector: Inspector::default() }
     }
 
+    pub fn host(&mut self) -> &mut Host {
+        &mut self.host
+    }
+
     /// Works through jobs until the engine is dropped.
     pub fn serve(mut self, queue: &mpsc::Receiver<Job>) {
         loop {

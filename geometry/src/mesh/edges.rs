@@ -157,7 +157,7 @@ fn match_brackets(fan: &mut Vec<(f64, Side)>, waiting: &mut Vec<Side>, pair: &mu
 }
 
 /// The mesh with its own points for each solid that touches another, or `None` if no edge is shared so.
-pub(crate) fn separated(mesh: &Mesh) -> Option<Mesh> {
+pub fn separated(mesh: &Mesh) -> Option<Mesh> {
     let edges = Edges::of(mesh);
     if edges.all().all(|sides| sides.len() <= 2) {
         return None;

@@ -73,6 +73,9 @@ impl Builtin {
                 let body = Body::Shape(self.stock.add(shape, defect, placement)?);
                 EntityFacts { id: *id, parent: None, placement: *placement, properties: properties.clone(), body }
             }
+            HostOp::Import { .. } => {
+                return Err(ErrorKind::UnsupportedGeometryAction.because("this kernel holds no exact geometry"));
+            }
             HostOp::Combine { target, operation, tools } => {
                 self.reshaped(*target, token, |target| target.combine(*operation, tools))?
             }
@@ -153,6 +156,7 @@ impl Provider for Builtin {
             name: "builtin".to_owned(),
             host_version: env!("CARGO_PKG_VERSION").to_owned(),
             operations: OpKind::ALL.into(),
+            formats: BTreeSet::new(),
             exact: false,
             reports_changes: true,
             live: false,

@@ -1,0 +1,140 @@
+"""The two kinds of shape that entities hold, and their figures."""
+
+from __future__ import annotations
+
+import base64
+import io
+from functools import cached_property
+
+import numpy as np
+from OCP.BinTools import BinTools, BinTools_FormatVersion
+from OCP.BRep import BRep_Tool
+from OCP.TopoDS import TopoDS, TopoDS_Shape
+
+import tessellation
+import topology
+from semloop_bridge import Json, Placement
+from topology import Array
+
+# Modelled edges have a tolerance of 1e-7 mm, which is far inside the engine's own one part in a million.
+NEGLIGIBLE_GAP = 1e-6
+
+
+def _reading(
+    volume: float | None, area: float, bounds: Array, solids: int, gaps: tuple[float, float], defect: str | None
+) -> Json:
+    """`gaps` are the widest and the mean distance by which faces may miss each other."""
+    (widest, mean), (low, high) = gaps, bounds.tolist()
+    girth = area / float(np.linalg.norm(bounds[1] - bounds[0]))
+    accuracy = {"length": widest, "area": 10 * mean * girth, "volume": mean * area}
+    measures = {
+        "volume": volume,
+        "area": area,
+        "bounds": {"min": low, "max": high},
+        "solids": solids,
+        "accuracy": accuracy,
+    }
+    return {"measures": measures, "defect": defect}
+
+
+class ExactBody:
+    """A B-rep. It is always used as read from its stored bytes, so that a restart changes no result."""
+
+    def __init__(self, native: bytes, noise: float = 0.0) -> None:
+        self.native = native
+        self.noise = noise
+        self._turned: dict[bytes, tuple[float, Array]] = {}
+
+    @classmethod
+    def of(cls, shape: TopoDS_Shape, noise: float = 0.0) -> ExactBody:
+        stream = io.BytesIO()
+        BinTools.Write_s(shape, stream, False, False, BinTools_FormatVersion.BinTools_FormatVersion_VERSION_3)
+        return cls(stream.getvalue(), noise)
+
+    def copy(self) -> TopoDS_Shape:
+        """A shape of the caller's own, for algorithms that write into their input."""
+        shape = TopoDS_Shape()
+        BinTools.Read_s(shape, io.BytesIO(self.native))
+        return shape
+
+    @cached_property
+    def shape(self) -> TopoDS_Shape:
+        return self.copy()
+
+    @cached_property
+    def volume(self) -> float:
+        return topology.volume(self.shape)
+
+    @cached_property
+    def area(self) -> float:
+        return topology.area(self.shape)
+
+    @cached_property
+    def _solids(self) -> int:
+        return len(topology.parts(self.shape, topology.SOLID))
+
+    @cached_property
+    def _gaps(self) -> tuple[float, float]:
+        gaps = [BRep_Tool.Tolerance_s(TopoDS.Edge(edge)) for edge in topology.parts(self.shape, topology.EDGE)]
+        return (max(gaps), sum(gaps) / len(gaps)) if max(gaps, default=0) > NEGLIGIBLE_GAP else (0.0, 0.0)
+
+    def measure(self, placement: Placement, afresh: bool = False) -> Json:
+        if afresh:
+            return ExactBody(self.native).measure(placement)
+        transform = topology.matrix(placement)
+        offset = transform[:3, 3].copy()
+        transform[:3, 3] = 0
+        if transform.tobytes() not in self._turned:
+            if len(self._turned) > 256:
+                self._turned.clear()
+            self._turned[transform.tobytes()] = self._area_and_bounds(transform)
+        area, bounds = self._turned[transform.tobytes()]
+        growth = abs(float(np.linalg.det(transform)))
+        gaps = (self._gaps[0] * growth ** (1 / 3), self._gaps[1] * growth ** (1 / 3))
+        if not self._solids:
+            return _reading(None, area, bounds + offset, 0, gaps, "not closed: its faces enclose nothing")
+        return _reading(self.volume * growth, area, bounds + offset, self._solids, gaps, None)
+
+    def _area_and_bounds(self, linear: Array) -> tuple[float, Array]:
+        scale = topology.uniform_scale(linear)
+        if scale is not None:
+            turned = np.diag([1 / scale] * 3 + [1]) @ linear
+            return self.area * scale**2, topology.bounds(topology.placed(self.shape, turned)) * scale
+        # The extent along a row of the matrix is exact, where the bounds of a stretched spline would be loose.
+        extents = []
+        for row in linear[:3, :3]:
+            turn = np.eye(4)
+            turn[:3, :3] = np.linalg.svd(row[None, :])[2]
+            turn[0, :3] = row / np.linalg.norm(row)
+            extents.append(topology.bounds(topology.placed(self.shape, turn))[:, 0] * np.linalg.norm(row))
+        return topology.area(topology.placed(self.shape, linear)), np.array(extents).T
+
+    def geometry(self) -> Json:
+        return {**tessellation.faced_mesh(self.copy()), "native": self.encoded(), "noise": self.noise}
+
+    def encoded(self) -> str:
+        return base64.b64encode(self.native).decode()
+
+
+class OpenMesh:
+    """Triangles that bound no solid. They can be moved and shown, and need no B-rep."""
+
+    def __init__(self, mesh: Json, noise: float, defect: str) -> None:
+        self._mesh = mesh
+        self._noise = noise
+        self.defect = defect
+
+    def measure(self, placement: Placement, afresh: bool = False) -> Json:
+        transform = topology.matrix(placement)
+        points = np.array(self._mesh["points"]) @ transform[:3, :3].T
+        a, b, c = points[np.array(self._mesh["triangles"]).T]
+        area = float(np.linalg.norm(np.cross(b - a, c - a), axis=1).sum() / 2)
+        bounds = np.array([points.min(axis=0), points.max(axis=0)]) + transform[:3, 3]
+        return _reading(None, area, bounds, 0, (0.0, 0.0), self.defect)
+
+    def geometry(self) -> Json:
+        faces, face_of = [{"id": 0, "surface": "other", "deviation": 0}], [0] * len(self._mesh["triangles"])
+        return {"mesh": self._mesh, "faces": faces, "face_of": face_of, "native": None, "noise": self._noise}
+
+
+Body = ExactBody | OpenMesh

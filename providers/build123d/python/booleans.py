@@ -1,0 +1,78 @@
+"""Booleans. OpenCASCADE reports success for some wrong results, so each is validated and measured."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+from OCP.BRepAlgoAPI import BRepAlgoAPI_Common, BRepAlgoAPI_Cut, BRepAlgoAPI_Fuse
+from OCP.collections import List_TopoDS_Shape
+from OCP.ShapeUpgrade import ShapeUpgrade_UnifySameDomain
+from OCP.TopoDS import TopoDS_Shape
+
+import topology
+from bodies import ExactBody
+from semloop_bridge import Placement, RefusalError
+
+_ALGORITHMS = {"union": BRepAlgoAPI_Fuse, "difference": BRepAlgoAPI_Cut, "intersect": BRepAlgoAPI_Common}
+_HINT = "Surfaces that only graze each other are the usual cause: move one a little, so that they clearly cross."
+
+
+def combine(
+    target: ExactBody, placement: Placement, operation: str, tools: list[tuple[ExactBody, Placement]]
+) -> ExactBody:
+    into_target = np.linalg.inv(topology.matrix(placement))
+    shapes = [topology.placed(tool.copy(), into_target @ topology.matrix(at)) for tool, at in tools]
+    noise = max(target.noise, *(tool.noise for tool, _ in tools))
+    result = ExactBody.of(run(operation, [target.copy()], shapes, noise), noise)
+    slack = 4 * noise + 1e-9
+    is_unchanged = math.isclose(
+        result.volume, target.volume, rel_tol=1e-12, abs_tol=slack * min(tool.area for tool, _ in tools)
+    )
+    return target if is_unchanged and math.isclose(result.area, target.area, rel_tol=1e-6) else result
+
+
+def run(operation: str, targets: Iterable[TopoDS_Shape], tools: Iterable[TopoDS_Shape], noise: float) -> TopoDS_Shape:
+    """The valid solids that a boolean gives. Faces within `noise` of each other count as flush."""
+    algorithm = _ALGORITHMS[operation]()
+    algorithm.SetArguments(_listed(targets))
+    algorithm.SetTools(_listed(tools))
+    algorithm.SetFuzzyValue(4 * noise)
+    algorithm.Build()
+    if not algorithm.IsDone():
+        raise RefusalError("invalid_geometry", f"OpenCASCADE cannot work out this {operation}", _HINT)
+    solids = topology.parts(algorithm.Shape(), topology.SOLID)
+    if not solids:
+        raise RefusalError("invalid_geometry", f"nothing would be left after the {operation}")
+    result = topology.compound(solids)
+    if not topology.is_valid(result) or min(map(topology.volume, solids)) <= 0:
+        raise RefusalError("invalid_geometry", f"OpenCASCADE gives no valid solid for this {operation}", _HINT)
+    return merge_faces(result, noise)
+
+
+def merge_faces(shape: TopoDS_Shape, noise: float = 0.0) -> TopoDS_Shape:
+    """Joins neighbouring faces on one surface, unless that damages the shape, as it can for two spheres."""
+    merger = ShapeUpgrade_UnifySameDomain(topology.duplicate(shape), True, True, False)
+    if noise:
+        merger.SetLinearTolerance(4 * noise)
+        merger.SetAngularTolerance(1e-4)
+    try:
+        merger.Build()
+    except Exception:
+        return shape
+    merged = merger.Shape()
+    if all(
+        len(topology.parts(merged, kind)) == len(topology.parts(shape, kind)) for kind in (topology.FACE, topology.EDGE)
+    ):
+        return shape
+    slack = 4 * noise * topology.area(shape) if noise else 0.0
+    is_same = math.isclose(topology.volume(merged), topology.volume(shape), rel_tol=1e-8, abs_tol=slack)
+    return merged if is_same and topology.is_valid(merged) else shape
+
+
+def _listed(shapes: Iterable[TopoDS_Shape]) -> List_TopoDS_Shape:
+    listed = List_TopoDS_Shape()
+    for shape in shapes:
+        listed.Append(shape)
+    return listed

@@ -1,0 +1,91 @@
+"""Triangles for a B-rep, each with its face's ideal surface."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+from OCP.BRep import BRep_Tool
+from OCP.BRepAdaptor import BRepAdaptor_Surface
+from OCP.BRepMesh import BRepMesh_IncrementalMesh
+from OCP.GeomAbs import GeomAbs_SurfaceType
+from OCP.GeomLib import GeomLib_IsPlanarSurface
+from OCP.gp import gp_Ax1
+from OCP.TopAbs import TopAbs_Orientation
+from OCP.TopLoc import TopLoc_Location
+from OCP.TopoDS import TopoDS, TopoDS_Face, TopoDS_Shape
+
+import topology
+from semloop_bridge import Json, RefusalError
+
+# The mesher halves this, which gives a circle at least 72 segments.
+ANGULAR_DEFLECTION = math.tau / 36
+
+
+def faced_mesh(shape: TopoDS_Shape) -> Json:
+    """The `mesh`, `faces` and `face_of` of a shape. The triangles are left in it."""
+    low, high = topology.bounds(shape)
+    BRepMesh_IncrementalMesh(shape, float(np.linalg.norm(high - low)) * 3e-4, False, ANGULAR_DEFLECTION, False)
+    points: list[tuple[float, float, float]] = []
+    triangles: list[tuple[int, int, int]] = []
+    faces: list[Json] = []
+    face_of: list[int] = []
+    for index, face in enumerate(map(TopoDS.Face, topology.parts(shape, topology.FACE))):
+        location = TopLoc_Location()
+        patch = BRep_Tool.Triangulation_s(face, location)
+        if patch is None:
+            raise RefusalError(
+                "invalid_geometry", "OpenCASCADE cannot mesh a face of the shape, so it cannot be checked"
+            )
+        before, transform = len(points) - 1, location.Transformation()
+        points += [patch.Node(node).Transformed(transform).Coord() for node in range(1, patch.NbNodes() + 1)]
+        corners = [patch.Triangle(triangle).Get() for triangle in range(1, patch.NbTriangles() + 1)]
+        if face.Orientation() == TopAbs_Orientation.TopAbs_REVERSED:
+            corners = [(a, c, b) for a, b, c in corners]
+        own = [(before + a, before + b, before + c) for a, b, c in corners]
+        surface = _surface(face, ([points[corner] for corner in triangle] for triangle in own))
+        faces.append({"id": index, "surface": surface, "deviation": 0.0 if "plane" in surface else patch.Deflection()})
+        triangles += own
+        face_of += [index] * len(own)
+    return {"mesh": {"points": points, "triangles": triangles}, "faces": faces, "face_of": face_of}
+
+
+def _surface(face: TopoDS_Face, triangles: Iterable[list[tuple[float, float, float]]]) -> Json | str:
+    surface = BRepAdaptor_Surface(face, False)
+    match surface.GetType():
+        case GeomAbs_SurfaceType.GeomAbs_Plane:
+            return _plane(surface.Plane().Axis(), triangles)
+        case GeomAbs_SurfaceType.GeomAbs_Cylinder:
+            axis, radius = surface.Cylinder().Axis(), surface.Cylinder().Radius()
+            return {"cylinder": {"origin": axis.Location().Coord(), "axis": axis.Direction().Coord(), "radius": radius}}
+        case GeomAbs_SurfaceType.GeomAbs_Cone:
+            cone = surface.Cone()
+            widening = cone.Axis() if cone.SemiAngle() > 0 else cone.Axis().Reversed()
+            return {
+                "cone": {
+                    "apex": cone.Apex().Coord(),
+                    "axis": widening.Direction().Coord(),
+                    "half_angle": abs(cone.SemiAngle()),
+                }
+            }
+        case GeomAbs_SurfaceType.GeomAbs_Sphere:
+            return {"sphere": {"center": surface.Sphere().Location().Coord(), "radius": surface.Sphere().Radius()}}
+        case GeomAbs_SurfaceType.GeomAbs_Torus:
+            torus = surface.Torus()
+            radii = {"radius": torus.MajorRadius(), "tube_radius": torus.MinorRadius()}
+            return {"torus": {"center": torus.Location().Coord(), "axis": torus.Axis().Direction().Coord(), **radii}}
+    flatness = GeomLib_IsPlanarSurface(BRep_Tool.Surface_s(face))
+    return _plane(flatness.Plan().Axis(), triangles) if flatness.IsPlanar() else "other"
+
+
+def _plane(axis: gp_Ax1, triangles: Iterable[list[tuple[float, float, float]]]) -> Json:
+    """The triangles say which way is out, whatever the handedness of the plane's frame."""
+    a, b, c = np.array(list(triangles)).reshape(-1, 3, 3).transpose(1, 0, 2)
+    is_outward = np.cross(b - a, c - a).sum(axis=0) @ axis.Direction().Coord() >= 0
+    return {
+        "plane": {
+            "origin": axis.Location().Coord(),
+            "normal": (axis if is_outward else axis.Reversed()).Direction().Coord(),
+        }
+    }

@@ -1,0 +1,117 @@
+"""Walking, measuring and placing OpenCASCADE shapes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+from OCP.Bnd import Bnd_Box
+from OCP.BRep import BRep_Builder
+from OCP.BRepBndLib import BRepBndLib
+from OCP.BRepBuilderAPI import BRepBuilderAPI_Copy, BRepBuilderAPI_GTransform, BRepBuilderAPI_Transform
+from OCP.BRepCheck import BRepCheck_Analyzer
+from OCP.BRepGProp import BRepGProp
+from OCP.collections import IndexedMap_TopoDS_Shape_TopTools_ShapeMapHasher
+from OCP.gp import gp_GTrsf, gp_Mat, gp_Trsf, gp_XYZ
+from OCP.GProp import GProp_GProps
+from OCP.TopAbs import TopAbs_ShapeEnum
+from OCP.TopExp import TopExp
+from OCP.TopLoc import TopLoc_Location
+from OCP.TopoDS import TopoDS_Compound, TopoDS_Shape
+
+from semloop_bridge import Placement
+
+Array = NDArray[np.float64]
+
+SOLID = TopAbs_ShapeEnum.TopAbs_SOLID
+SHELL = TopAbs_ShapeEnum.TopAbs_SHELL
+FACE = TopAbs_ShapeEnum.TopAbs_FACE
+EDGE = TopAbs_ShapeEnum.TopAbs_EDGE
+
+# Without a target accuracy, integration uses a fixed rule that is off by 4e-4 on some ordinary parts.
+INTEGRATION_ACCURACY = 1e-9
+
+
+def parts(shape: TopoDS_Shape, kind: TopAbs_ShapeEnum) -> list[TopoDS_Shape]:
+    found = IndexedMap_TopoDS_Shape_TopTools_ShapeMapHasher()
+    TopExp.MapShapes_s(shape, kind, found)
+    return [found.FindKey(index) for index in range(1, found.Extent() + 1)]
+
+
+def compound(shapes: Iterable[TopoDS_Shape]) -> TopoDS_Shape:
+    """The shapes as one; a single shape as it is."""
+    listed = list(shapes)
+    if len(listed) == 1:
+        return listed[0]
+    whole, builder = TopoDS_Compound(), BRep_Builder()
+    builder.MakeCompound(whole)
+    for shape in listed:
+        builder.Add(whole, shape)
+    return whole
+
+
+def duplicate(shape: TopoDS_Shape) -> TopoDS_Shape:
+    return BRepBuilderAPI_Copy(shape).Shape()
+
+
+def is_valid(shape: TopoDS_Shape) -> bool:
+    return BRepCheck_Analyzer(shape).IsValid()
+
+
+def volume(shape: TopoDS_Shape) -> float:
+    """Of the solids alone: OpenCASCADE would add a stray face's cone to the origin."""
+    total = 0.0
+    for solid in parts(shape, SOLID):
+        properties = GProp_GProps()
+        BRepGProp.VolumeProperties_s(solid, properties, INTEGRATION_ACCURACY)
+        total += properties.Mass()
+    return total
+
+
+def area(shape: TopoDS_Shape) -> float:
+    properties = GProp_GProps()
+    BRepGProp.SurfaceProperties_s(shape, properties, INTEGRATION_ACCURACY)
+    return properties.Mass()
+
+
+def bounds(shape: TopoDS_Shape) -> Array:
+    """The lowest and the highest corner, without the 1e-7 that is added round curved faces."""
+    box = Bnd_Box()
+    BRepBndLib.AddOptimal_s(shape, box, False, False)
+    corners = np.array([box.CornerMin().Coord(), box.CornerMax().Coord()])
+    rounded = corners.round(4)
+    return np.where(abs(abs(corners - rounded) - 1e-7) < 1e-9, rounded, corners)
+
+
+def matrix(placement: Placement) -> Array:
+    """A placement as a 4 by 4 matrix."""
+    return np.vstack([np.array(placement, dtype=float).reshape(4, 3).T, [0, 0, 0, 1]])
+
+
+def uniform_scale(transform: Array) -> float | None:
+    """The scale of a transform that keeps angles."""
+    gram = transform[:3, :3].T @ transform[:3, :3]
+    return float(np.sqrt(gram[0, 0])) if abs(gram / gram[0, 0] - np.eye(3)).max() < 1e-11 else None
+
+
+def similarity(transform: Array) -> gp_Trsf:
+    result = gp_Trsf()
+    result.SetValues(*transform[:3].ravel().tolist())
+    return result
+
+
+def location(rigid: Array) -> TopLoc_Location:
+    transform = similarity(rigid)
+    transform.SetScaleFactor(1)
+    return TopLoc_Location(transform)
+
+
+def placed(shape: TopoDS_Shape, transform: Array) -> TopoDS_Shape:
+    """A transformed copy. A stretch turns every surface into a spline."""
+    if np.array_equal(transform, np.eye(4)):
+        return shape
+    if uniform_scale(transform) is not None:
+        return BRepBuilderAPI_Transform(shape, similarity(transform), True).Shape()
+    stretch = gp_GTrsf(gp_Mat(*transform[:3, :3].ravel().tolist()), gp_XYZ(*transform[:3, 3].tolist()))
+    return BRepBuilderAPI_GTransform(shape, stretch, True).Shape()

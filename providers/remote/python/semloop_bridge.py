@@ -1,0 +1,336 @@
+"""The bridge's side of semloop's provider protocol, on the standard library alone.
+
+A bridge implements `Host`, or gives a `Kernel` to `MemoryHost`. It then calls `serve_pipes`, or polls a
+`Listener` from the host program's main thread. Lengths are millimetres and angles radians.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import hashlib
+import hmac
+import itertools
+import json
+import os
+import secrets
+import select
+import signal
+import socket
+import sys
+import traceback
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Generic, NoReturn, Protocol, TypeVar
+
+PROTOCOL = 1
+
+Json = dict[str, Any]
+Placement = list[float]
+"""Three columns of a matrix, then a translation."""
+
+ShapeT = TypeVar("ShapeT")
+
+
+class RefusalError(Exception):
+    """An error that the agent should see, with one of semloop's error kinds."""
+
+    def __init__(self, kind: str, message: str, hint: str | None = None) -> None:
+        super().__init__(message)
+        self.error = {"kind": kind, "message": message, "hint": hint}
+
+
+class Host(Protocol):
+    """One method for each call of the protocol. A host with `formats` also has `read_file` and `write_file`."""
+
+    def descriptor(self) -> Json: ...
+    def reset(self) -> None: ...
+    def load(self, operations: list[Json], shapes: dict[str, Json]) -> None: ...
+    def begin(self, label: str) -> None: ...
+    def apply(self, operations: list[Json], shapes: dict[str, Json]) -> None: ...
+    def changes(self) -> Json: ...
+    def commit(self) -> None: ...
+    def abort(self) -> None: ...
+    def read(self, ids: list[int]) -> list[Json]: ...
+    def scan(self) -> list[Json]: ...
+    def shape(self, id: int) -> Json: ...
+
+
+_METHODS = {name for name in vars(Host) if not name.startswith("_")} - {"descriptor"} | {"read_file", "write_file"}
+
+
+class Kernel(Protocol[ShapeT]):
+    """Geometry without state. A shape never changes once it is made."""
+
+    def descriptor(self) -> Json: ...
+
+    def make(self, solid: Json) -> ShapeT:
+        """A solid of a `create` or `combine` operation."""
+
+    def revive(self, stored: Json) -> ShapeT:
+        """A shape from its `native` form or, if that is null, its `mesh`."""
+
+    def combine(
+        self, target: ShapeT, placement: Placement, operation: str, tools: list[tuple[ShapeT, Placement]]
+    ) -> ShapeT:
+        """The result in the target's own frame; the target itself if nothing changes."""
+
+    def measure(self, shape: ShapeT, placement: Placement, afresh: bool) -> Json:
+        """`measures` and `defect`. With `afresh`, nothing cached may be used."""
+
+    def geometry(self, shape: ShapeT) -> Json:
+        """The result of the `shape` call."""
+
+
+IDENTITY: Placement = [1, 0, 0, 0, 1, 0, 0, 0, 1, 0, 0, 0]
+
+
+@dataclass(frozen=True)
+class _Entity(Generic[ShapeT]):
+    token: str
+    shape: ShapeT
+    placement: Placement
+    properties: Json
+
+
+class MemoryHost(Generic[ShapeT]):
+    """Entities and transactions for a kernel that has no document of its own."""
+
+    def __init__(self, kernel: Kernel[ShapeT]) -> None:
+        self._kernel = kernel
+        self._tokens = (str(number) for number in itertools.count())
+        self._entities: dict[int, _Entity[ShapeT]] = {}
+        self._undo: dict[int, _Entity[ShapeT] | None] = {}
+        self._touched: set[int] = set()
+
+    def descriptor(self) -> Json:
+        return self._kernel.descriptor()
+
+    def reset(self) -> None:
+        self._entities, self._undo, self._touched = {}, {}, set()
+
+    def load(self, operations: list[Json], shapes: dict[str, Json]) -> None:
+        self.apply(operations, shapes)
+        self._undo, self._touched = {}, set()
+
+    def begin(self, label: str) -> None:
+        self._undo = {}
+
+    def apply(self, operations: list[Json], shapes: dict[str, Json]) -> None:
+        revived = {key: self._kernel.revive(stored) for key, stored in shapes.items()}
+        for operation in operations:
+            subject, entity = self._outcome(operation, revived)
+            self._undo.setdefault(subject, self._entities.get(subject))
+            self._set(subject, entity)
+
+    def changes(self) -> Json:
+        touched, self._touched = sorted(self._touched), set()
+        return {"present": self.read(touched), "absent": [id for id in touched if id not in self._entities]}
+
+    def commit(self) -> None:
+        self._undo = {}
+
+    def abort(self) -> None:
+        while self._undo:
+            self._set(*self._undo.popitem())
+
+    def read(self, ids: list[int]) -> list[Json]:
+        return [self._reading(id, afresh=False) for id in ids if id in self._entities]
+
+    def scan(self) -> list[Json]:
+        first_user = {entity.token: id for id, entity in reversed(self._entities.items())}
+        return [self._reading(id, afresh=first_user[entity.token] == id) for id, entity in self._entities.items()]
+
+    def shape(self, id: int) -> Json:
+        return self._kernel.geometry(self._entities[id].shape)
+
+    def _set(self, id: int, entity: _Entity[ShapeT] | None) -> None:
+        self._touched.add(id)
+        if entity is None:
+            self._entities.pop(id, None)
+        else:
+            self._entities[id] = entity
+
+    def _reading(self, id: int, afresh: bool) -> Json:
+        entity = self._entities[id]
+        shape = {"token": entity.token, **self._kernel.measure(entity.shape, entity.placement, afresh)}
+        return {"id": id, "placement": entity.placement, "properties": entity.properties, "body": {"shape": shape}}
+
+    def _outcome(self, op: Json, revived: dict[str, ShapeT]) -> tuple[int, _Entity[ShapeT] | None]:
+        """An operation's subject, and what becomes of it."""
+        kernel, entities = self._kernel, self._entities
+        match op["op"]:
+            case "create" | "import":
+                shape = kernel.make(op["solid"]) if "solid" in op else kernel.revive(op["shape"])
+                return op["id"], _Entity(next(self._tokens), shape, op["placement"], op["properties"])
+            case "combine":
+                return self._combined(op, [(kernel.make(solid), IDENTITY) for solid in op["tools"]])
+            case "combine_with":
+                return self._combined(op, [(entities[op["tool"]].shape, entities[op["tool"]].placement)])
+            case "place" | "copy":
+                return op["id"], replace(entities[op.get("source", op["id"])], placement=op["placement"])
+            case "set_properties":
+                return op["id"], replace(entities[op["id"]], properties=op["properties"])
+            case "delete":
+                return op["id"], None
+            case "restore":
+                facts, key = op["facts"], op["facts"]["body"]["shape"]["key"]
+                return facts["id"], _Entity(key, revived[key], facts["placement"], facts["properties"])
+        raise RefusalError("unsupported_geometry_action", f"this bridge has no operation {op['op']}")
+
+    def _combined(self, op: Json, tools: list[tuple[ShapeT, Placement]]) -> tuple[int, _Entity[ShapeT]]:
+        target = self._entities[op["target"]]
+        shape = self._kernel.combine(target.shape, target.placement, op["operation"], tools)
+        return op["target"], target if shape is target.shape else replace(target, shape=shape, token=next(self._tokens))
+
+
+class _Session:
+    """One engine's conversation with a host."""
+
+    def __init__(self, host: Host, token: str | None = None) -> None:
+        self._host = host
+        self._token = token
+        self._nonce = secrets.token_hex(16)
+        self.greeted = False
+        self.in_transaction = False
+
+    def answer(self, line: bytes) -> bytes:
+        request = json.loads(line)
+        try:
+            reply = json.dumps(
+                {"id": request["id"], "result": self._call(request["method"], request["params"])}, allow_nan=False
+            )
+        except RefusalError as refusal:
+            reply = json.dumps({"id": request["id"], "error": refusal.error})
+        except Exception as fault:
+            traceback.print_exc()
+            error = {"kind": "geometry_execution_failed", "message": f"{type(fault).__name__}: {fault}"}
+            reply = json.dumps({"id": request["id"], "error": error})
+        return reply.encode() + b"\n"
+
+    def close(self) -> None:
+        """Without the engine's verdict, an open transaction must not stand."""
+        if self.in_transaction:
+            self.in_transaction = False
+            self._host.abort()
+
+    def _proof(self, role: str, nonce: str) -> str:
+        return hashlib.sha256(f"{role}:{nonce}:{self._token}".encode()).hexdigest()
+
+    def _call(self, method: str, params: Json) -> object:
+        if method == "challenge":
+            return {"proof": self._proof("bridge", params["nonce"]), "nonce": self._nonce}
+        if method == "hello" and (
+            self._token is None or hmac.compare_digest(str(params["proof"]), self._proof("engine", self._nonce))
+        ):
+            self.greeted = True
+            return {"protocol": PROTOCOL, "descriptor": self._host.descriptor()}
+        if not self.greeted:
+            raise RefusalError("provider_unavailable", "the bridge's token was not proved")
+        if method not in _METHODS or not hasattr(self._host, method):
+            raise RefusalError("unsupported_geometry_action", f"this bridge has no call {method}")
+        self.in_transaction = method == "begin" or (self.in_transaction and method not in ("commit", "abort", "reset"))
+        return getattr(self._host, method)(**params)
+
+
+def serve_pipes(make_host: Callable[[], Host]) -> NoReturn:
+    """Serves the engine that started this process. Import the host inside `make_host`, since hosts print."""
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    if sys.platform == "linux":
+        # A kernel that is stuck in native code would never notice that its input has closed.
+        set_parent_death_signal = 1
+        ctypes.CDLL(None).prctl(set_parent_death_signal, signal.SIGKILL)
+    try:
+        session = _Session(make_host())
+        for line in sys.stdin.buffer:
+            replies.write(session.answer(line))
+            replies.flush()
+    except BaseException:
+        traceback.print_exc()
+        os._exit(1)
+    # Some hosts run a script again if it raises, or linger in their own clean-up.
+    os._exit(0)
+
+
+class Listener:
+    """Serves engines on loopback from inside a running program. It has no threads: all work happens in `poll`.
+
+    `address_file` gets the port and a new token, and only its owner can read it.
+    """
+
+    _UNPROVED_BYTES = 4096
+    _MOST_CONNECTIONS = 16
+
+    def __init__(self, host: Host, address_file: Path, verdict_timeout_s: float = 30) -> None:
+        self._host = host
+        self._address_file = address_file
+        self._verdict_timeout_s = verdict_timeout_s
+        self._token = secrets.token_hex(32)
+        self._server = socket.create_server(("127.0.0.1", 0))
+        self._clients: dict[socket.socket, tuple[_Session, bytearray]] = {}
+        self._polling = False
+        draft = address_file.with_name(f"{address_file.name}.{secrets.token_hex(4)}")
+        with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as file:
+            json.dump({"port": self._server.getsockname()[1], "token": self._token}, file)
+        draft.replace(address_file)
+
+    def poll(self, wait_s: float = 0) -> None:
+        """Answers what has arrived. It never returns with a transaction open: it blocks for the verdict, or aborts."""
+        if self._polling:
+            return
+        self._polling = True
+        try:
+            for ready in select.select([self._server, *self._clients], [], [], wait_s)[0]:
+                if ready is self._server:
+                    self._accept()
+                elif ready in self._clients:
+                    self._serve(ready)
+        finally:
+            self._polling = False
+
+    def close(self) -> None:
+        for client in list(self._clients):
+            self._drop(client)
+        self._server.close()
+        self._address_file.unlink(missing_ok=True)
+
+    def _accept(self) -> None:
+        strangers = [client for client, (session, _) in self._clients.items() if not session.greeted]
+        if len(strangers) >= self._MOST_CONNECTIONS:
+            self._drop(strangers[0])
+        with contextlib.suppress(OSError):
+            client, _ = self._server.accept()
+            client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            self._clients[client] = (_Session(self._host, self._token), bytearray())
+
+    def _serve(self, client: socket.socket) -> None:
+        session, pending = self._clients[client]
+        try:
+            while True:
+                client.settimeout(self._verdict_timeout_s if session.greeted else 0)
+                received = client.recv(1 << 20)
+                pending += received
+                if not received or (not session.greeted and len(pending) > self._UNPROVED_BYTES):
+                    raise ConnectionError
+                if received.endswith(b"\n"):
+                    self._answer(client, session, pending)
+                if not session.in_transaction:
+                    return
+        except (OSError, ValueError, LookupError, TypeError, RecursionError):
+            self._drop(client)
+
+    def _answer(self, client: socket.socket, session: _Session, pending: bytearray) -> None:
+        was_greeted, reply = session.greeted, session.answer(bytes(pending))
+        pending.clear()
+        if session.greeted and not was_greeted:
+            # A host reports each change once, so only the newest engine can follow it.
+            for other in [other for other, (its, _) in self._clients.items() if its.greeted and other is not client]:
+                self._drop(other)
+        client.sendall(reply)
+
+    def _drop(self, client: socket.socket) -> None:
+        session, _ = self._clients.pop(client)
+        client.close()
+        session.close()

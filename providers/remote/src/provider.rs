@@ -1,0 +1,254 @@
+use std::{collections::HashMap, sync::Arc, time::Duration};
+
+use semloop_contracts::{
+    Blob, Body, Changes, Descriptor, EntityFacts, EntityId, ErrorKind, ExactFile, HostOp, PlacedShape, Provider,
+    Result, Shape, ShapeKey, ShapeSource, Stop,
+};
+use serde::de::{DeserializeOwned, IgnoredAny};
+
+use crate::{
+    link::{Endpoint, Link, unavailable},
+    shapes::Shapes,
+    socket,
+    wire::{Call, Geometry, Hello, PROTOCOL_VERSION, ReadBody, Reading, Touched},
+};
+
+/// How long a bridge gets before it counts as hung. A request's own deadline applies on top.
+#[derive(Clone, Copy, Debug)]
+pub struct Patience {
+    pub start: Duration,
+    /// For calls that do no geometry.
+    pub quick: Duration,
+    /// For loading and rescanning a whole model, which no request's deadline interrupts.
+    pub long: Duration,
+}
+
+impl Default for Patience {
+    fn default() -> Self {
+        Self { start: Duration::from_secs(120), quick: Duration::from_secs(30), long: Duration::from_secs(600) }
+    }
+}
+
+type Locate = Box<dyn Fn() -> Result<Endpoint> + Send>;
+
+pub struct Remote {
+    locate: Locate,
+    descriptor: Descriptor,
+    patience: Patience,
+    link: Option<Link>,
+    shapes: Shapes,
+    /// The shape of each entity, as last reported.
+    keys: HashMap<EntityId, ShapeKey>,
+    /// The signal of the work in hand, which stands in for patience until that work ends.
+    stop: Option<Stop>,
+}
+
+impl Remote {
+    /// A bridge whose abilities are known. It is not looked for or started until it is needed.
+    pub fn lazy(descriptor: Descriptor, locate: impl Fn() -> Result<Endpoint> + Send + 'static) -> Self {
+        let (link, shapes, keys, stop) = Default::default();
+        Self { locate: Box::new(locate), descriptor, patience: Patience::default(), link, shapes, keys, stop }
+    }
+
+    /// Someone else's bridge, which is started now and asked what it can do.
+    pub fn discover(endpoint: Endpoint, patience: Patience) -> Result<Self> {
+        let (link, descriptor) = greet(&endpoint, patience)?;
+        Ok(Self { link: Some(link), patience, ..Self::lazy(descriptor, move || Ok(endpoint.clone())) })
+    }
+
+    /// Starts the bridge unless it is running. It must promise what it did before.
+    pub fn connect(&mut self) -> Result<()> {
+        if self.link.is_none() {
+            let (link, descriptor) = greet(&(self.locate)()?, self.patience)?;
+            if (Descriptor { host_version: descriptor.host_version.clone(), ..self.descriptor.clone() }) != descriptor {
+                return Err(unavailable(format!("the bridge no longer declares what `{}` did", self.descriptor.name)));
+            }
+            (self.link, self.descriptor) = (Some(link), descriptor);
+        }
+        Ok(())
+    }
+
+    fn exchange<T: DeserializeOwned>(&mut self, call: Call, patience: Duration) -> Result<Option<T>> {
+        let link = self.link.as_mut().ok_or_else(|| unavailable("the bridge is not running"))?;
+        let (stop, patience) = match &self.stop {
+            Some(stop) => (stop.clone(), Duration::from_secs(86_400)),
+            None => (Stop::default(), patience),
+        };
+        let outcome = link.call(call, patience, &stop);
+        self.watch(outcome)
+    }
+
+    /// Ends the connection after an error that leaves the bridge's state in doubt.
+    fn watch<T>(&mut self, outcome: Result<T>) -> Result<T> {
+        if outcome.as_ref().is_err_and(|error| error.kind == ErrorKind::ProviderUnavailable) {
+            self.link = None;
+        }
+        outcome
+    }
+
+    fn tell(&mut self, call: Call, patience: Duration) -> Result<()> {
+        self.exchange::<IgnoredAny>(call, patience).map(drop)
+    }
+
+    fn ask<T: DeserializeOwned>(&mut self, call: Call, patience: Duration) -> Result<T> {
+        let result = self.exchange(call, patience)?;
+        self.watch(result.ok_or_else(|| unavailable("the bridge sent a reply without a result")))
+    }
+
+    /// Runs a call on a file, which needs no transaction and so may have to start the bridge.
+    fn convert<T: DeserializeOwned>(&mut self, call: Call, stop: &Stop) -> Result<T> {
+        self.connect()?;
+        let outer = self.stop.replace(stop.clone());
+        let outcome = self.ask(call, self.patience.long);
+        self.stop = outer;
+        outcome
+    }
+
+    fn start_afresh(&mut self, shapes: Arc<dyn ShapeSource>) {
+        (self.shapes, self.keys, self.stop) = (Shapes::new(shapes), HashMap::new(), None);
+    }
+
+    fn facts(&mut self, readings: Vec<Reading>) -> Result<Vec<EntityFacts>> {
+        readings.into_iter().map(|reading| self.fact(reading)).collect()
+    }
+
+    fn fact(&mut self, Reading { id, parent, placement, properties, body }: Reading) -> Result<EntityFacts> {
+        let body = match body {
+            ReadBody::Group => Body::Group,
+            ReadBody::Definition => Body::Definition,
+            ReadBody::Instance(definition) => Body::Instance(definition),
+            ReadBody::Shape { token, measures, defect } => {
+                let (key, layout) = self.shapes.identify(&token).map_or_else(|| self.fetch(id, token), Ok)?;
+                self.keys.insert(id, key);
+                Body::Shape(PlacedShape { key, layout, measures, defect })
+            }
+        };
+        Ok(EntityFacts { id, parent, placement, properties, body })
+    }
+
+    fn fetch(&mut self, id: EntityId, token: String) -> Result<(ShapeKey, semloop_contracts::Fingerprint)> {
+        let geometry: Geometry = self.ask(Call::Shape { id }, self.patience.long)?;
+        let learnt = self.shapes.learn(token, geometry);
+        self.watch(learnt)
+    }
+}
+
+fn greet(endpoint: &Endpoint, patience: Patience) -> Result<(Link, Descriptor)> {
+    let (mut link, proof) = match endpoint {
+        Endpoint::Command(program, arguments) => (Link::spawn(program, arguments)?, None),
+        Endpoint::Socket(file) => socket::connect(file, patience.quick).map(|(link, proof)| (link, Some(proof)))?,
+    };
+    let hello = link.call(Call::Hello { protocol: PROTOCOL_VERSION, proof }, patience.start, &Stop::default());
+    match hello.map_err(|error| semloop_contracts::Error { kind: ErrorKind::ProviderUnavailable, ..error })? {
+        Some(Hello { protocol: PROTOCOL_VERSION, descriptor }) if is_plausible(&descriptor) => Ok((link, descriptor)),
+        Some(Hello { protocol: PROTOCOL_VERSION, .. }) | None => {
+            Err(unavailable("the bridge needs a short name and version, and a tolerance from 0 to 0.1 mm"))
+        }
+        Some(Hello { protocol, .. }) => Err(unavailable(format!(
+            "the bridge speaks protocol {protocol}, and this semloop speaks {PROTOCOL_VERSION}"
+        ))),
+    }
+}
+
+/// A large tolerance would make every check pass.
+fn is_plausible(descriptor: &Descriptor) -> bool {
+    let mut texts = [&descriptor.name, &descriptor.host_version].into_iter().chain(&descriptor.formats);
+    (0.0..=0.1).contains(&descriptor.tolerance)
+        && !descriptor.name.is_empty()
+        && descriptor.formats.len() <= 20
+        && texts.all(|text| text.len() <= 100)
+}
+
+impl Provider for Remote {
+    fn descriptor(&self) -> Descriptor {
+        self.descriptor.clone()
+    }
+
+    fn load(&mut self, entities: &mut dyn Iterator<Item = &EntityFacts>, shapes: Arc<dyn ShapeSource>) -> Result<()> {
+        self.start_afresh(shapes);
+        if self.link.is_none() || self.tell(Call::Reset {}, self.patience.quick).is_err() {
+            self.link = None;
+            self.connect()?;
+            self.tell(Call::Reset {}, self.patience.quick)?;
+        }
+        let restores: Vec<HostOp> = entities.map(|facts| HostOp::Restore { facts: Box::new(facts.clone()) }).collect();
+        for some in restores.chunks(2000) {
+            let batch = self.shapes.batch(some)?;
+            self.tell(Call::Load(batch), self.patience.long)?;
+        }
+        Ok(())
+    }
+
+    fn attach(&mut self, shapes: Arc<dyn ShapeSource>) -> Result<()> {
+        self.stop = None;
+        if self.link.is_none() {
+            self.start_afresh(shapes);
+        } else {
+            self.shapes.source = Some(shapes);
+        }
+        self.connect()
+    }
+
+    fn begin(&mut self, label: &str) -> Result<()> {
+        self.shapes.forget_recent();
+        self.tell(Call::Begin { label: label.to_owned() }, self.patience.quick)
+    }
+
+    fn apply(&mut self, operations: &[HostOp], stop: &Stop) -> Result<()> {
+        self.stop = Some(stop.clone());
+        let batch = self.shapes.batch(operations)?;
+        self.tell(Call::Apply(batch), self.patience.long)
+    }
+
+    fn changes(&mut self) -> Result<Changes> {
+        let Touched { present, absent } = self.ask(Call::Changes {}, self.patience.quick)?;
+        for id in &absent {
+            self.keys.remove(id);
+        }
+        Ok(Changes { present: self.facts(present)?, absent })
+    }
+
+    fn commit(&mut self) -> Result<()> {
+        self.stop = None;
+        self.tell(Call::Commit {}, self.patience.quick)
+    }
+
+    fn abort(&mut self) -> Result<()> {
+        self.stop = None;
+        self.tell(Call::Abort {}, self.patience.quick)
+    }
+
+    fn read(&mut self, ids: &[EntityId]) -> Result<Vec<EntityFacts>> {
+        let readings = self.ask(Call::Read { ids: ids.to_vec() }, self.patience.quick)?;
+        self.facts(readings)
+    }
+
+    fn scan(&mut self) -> Result<Vec<EntityFacts>> {
+        let readings = self.ask(Call::Scan {}, self.patience.long)?;
+        self.facts(readings)
+    }
+
+    fn shape(&mut self, id: EntityId) -> Result<Arc<Shape>> {
+        let missing = || ErrorKind::SemanticStateInvalid.because(format!("the bridge has no shape for entity {id}"));
+        if !self.keys.contains_key(&id) {
+            self.read(&[id])?;
+        }
+        let key = *self.keys.get(&id).ok_or_else(missing)?;
+        if let Some(shape) = self.shapes.find(key) {
+            return Ok(shape);
+        }
+        let (key, _) = self.fetch(id, String::new())?;
+        self.shapes.find(key).ok_or_else(missing)
+    }
+
+    fn read_file(&mut self, format: &str, bytes: Blob, stop: &Stop) -> Result<ExactFile> {
+        let file: ExactFile = self.convert(Call::ReadFile { format: format.to_owned(), bytes }, stop)?;
+        let is_sound = file.parts.iter().all(|part| part.shape < file.shapes.len())
+            && file.shapes.iter().all(|shape| shape.measures.is_possible());
+        self.watch(if is_sound { Ok(file) } else { Err(unavailable("the bridge sent parts that cannot be")) })
+    }
+
+    fn write_file(&mut self, format: &str, file: ExactFile, stop: &Stop) -> Result<Blob> {
+        self.convert(Call::WriteFile { format: format.to_owned(), file }, stop)
+    }
+}

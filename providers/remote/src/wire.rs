@@ -1,0 +1,152 @@
+//! The messages of the provider protocol. Lengths are millimetres and angles radians.
+
+use std::collections::BTreeMap;
+
+use glam::DAffine3;
+use schemars::JsonSchema;
+use semloop_contracts::{Blob, Descriptor, EntityId, ErrorKind, ExactFile, Face, HostOp, Measures, Mesh, Properties};
+use serde::{Deserialize, Serialize};
+
+pub const PROTOCOL_VERSION: u32 = 1;
+
+/// One line from the engine. The bridge answers it before the next is sent.
+#[derive(Serialize, JsonSchema)]
+pub struct Request {
+    pub id: u64,
+    #[serde(flatten)]
+    pub call: Call,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(tag = "method", content = "params", rename_all = "snake_case")]
+pub enum Call {
+    /// The first call on a socket. Gives a `Challenge`.
+    Challenge { nonce: String },
+    /// The first call on pipes, and the second on a socket, where it carries the engine's proof. Gives a `Hello`.
+    Hello { protocol: u32, proof: Option<String> },
+    /// Drops every entity, and any open transaction. Gives null.
+    Reset {},
+    /// Applies `restore` operations outside a transaction, without reporting them as changes. Gives null.
+    Load(Batch),
+    /// Gives null.
+    Begin { label: String },
+    /// Gives null. After an error the engine aborts.
+    Apply(Batch),
+    /// Gives `Touched`.
+    Changes {},
+    /// Gives null.
+    Commit {},
+    /// Gives null.
+    Abort {},
+    /// Gives a list of `Reading`, for the ids that exist.
+    Read { ids: Vec<EntityId> },
+    /// Gives a list of `Reading`, for every entity, measured afresh.
+    Scan {},
+    /// Gives the entity's `Geometry`.
+    Shape { id: EntityId },
+    /// Gives an `ExactFile`.
+    ReadFile { format: String, bytes: Blob },
+    /// Gives the file as a `Blob`.
+    WriteFile { format: String, file: ExactFile },
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Batch {
+    pub operations: Vec<HostOp>,
+    /// The geometry for each `restore`, under its `key`. That key becomes the shape's token.
+    pub shapes: BTreeMap<String, Stored>,
+}
+
+/// Geometry from the document.
+#[derive(Serialize, JsonSchema)]
+pub struct Stored {
+    /// Given if the shape has no native form.
+    pub mesh: Option<Mesh>,
+    pub native: Option<Blob>,
+    pub noise: f64,
+}
+
+/// One line from the bridge, with either `result` or `error`.
+#[derive(Deserialize, JsonSchema)]
+pub struct Response<T> {
+    pub id: u64,
+    pub result: Option<T>,
+    pub error: Option<Refusal>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Refusal {
+    pub kind: ErrorKind,
+    pub message: String,
+    pub hint: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Challenge {
+    /// SHA-256, in hex, of `bridge:` + the engine's nonce + `:` + the token.
+    pub proof: String,
+    /// The engine proves itself the same way over this, with `engine:` in front.
+    pub nonce: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Hello {
+    pub protocol: u32,
+    pub descriptor: Descriptor,
+}
+
+/// What was touched since the last `changes` or `reset`, by anyone.
+#[derive(Deserialize, JsonSchema)]
+pub struct Touched {
+    pub present: Vec<Reading>,
+    pub absent: Vec<EntityId>,
+}
+
+/// An entity as the host has it.
+#[derive(Deserialize, JsonSchema)]
+pub struct Reading {
+    pub id: EntityId,
+    pub parent: Option<EntityId>,
+    /// Three columns, then the translation.
+    #[schemars(with = "[f64; 12]")]
+    pub placement: DAffine3,
+    pub properties: Properties,
+    pub body: ReadBody,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ReadBody {
+    Shape {
+        /// Any text that never stands for two different geometries on one connection.
+        token: String,
+        measures: Measures,
+        defect: Option<String>,
+    },
+    Group,
+    Definition,
+    Instance(EntityId),
+}
+
+/// A shape in its own frame. Faces need not share points, but must agree exactly on those along their borders.
+#[derive(Deserialize, JsonSchema)]
+pub struct Geometry {
+    pub mesh: Mesh,
+    pub faces: Vec<Face>,
+    /// For each triangle, an index into `faces`.
+    pub face_of: Vec<u32>,
+    pub native: Option<Blob>,
+    #[serde(default)]
+    pub noise: f64,
+}
+
+/// Every message, for the schema.
+#[derive(JsonSchema)]
+pub struct Protocol {
+    pub request: Request,
+    pub response: Response<serde_json::Value>,
+    pub challenge: Challenge,
+    pub hello: Hello,
+    pub touched: Touched,
+    pub geometry: Geometry,
+}
