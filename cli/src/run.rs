@@ -50,14 +50,16 @@ impl Run {
     fn run(&self) -> Result<Succeeded> {
         let mut arguments = plan::read_json(&self.plan)?;
         if let Value::Object(fields) = &mut arguments {
-            // Editors use this key to find the plan's schema.
-            fields.shift_remove("$schema");
             fields.extend(self.dry_run.then(|| ("dry_run".to_owned(), json!(true))));
         }
         let root = Root::anywhere(Path::new("."))?;
         let exports: Vec<_> = self.export.iter().map(|file| ModelExport::to(file.clone(), self.overwrite)).collect();
         let provider = self.host.provider_for(self.doc.as_deref())?;
         // A plan that has committed cannot simply be run again, so its exports are checked first.
+        if let Some((_, file)) = self.export.iter().enumerate().find(|(at, file)| self.export[..*at].contains(file)) {
+            let error = ErrorKind::InvalidArgument.because(format!("--export names {file:?} twice"));
+            return Err(error.with_hint("Give each file once."));
+        }
         for export in &exports {
             export.check(&root, &provider.descriptor()).map_err(|error| match error.kind {
                 ErrorKind::ModelAlreadyExists => error.with_hint("Choose another name, or pass --overwrite."),
@@ -78,6 +80,11 @@ impl Run {
         let actions = account::actions_of(&arguments);
         let receipt = engine.execute(Command::Transaction, arguments, &Caller::named(person("run")));
         say(if self.json { json!(receipt).to_string() } else { account::receipt(&receipt, &actions) });
+        if receipt.committed {
+            for name in engine.dormant_owner_rules() {
+                eprintln!("Note: the rule {name:?} names an entity that is not in the document.");
+            }
+        }
         Ok(receipt.error.is_none() && self.export(&engine, &receipt, exports))
     }
 

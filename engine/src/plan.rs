@@ -7,6 +7,7 @@ use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
 
 /// Reads a plan or a file of rules. A key given twice is refused, since one of the two would be lost.
+/// `$schema`, by which editors find the file's schema, is left out.
 pub fn read_json(path: &Path) -> Result<Value> {
     let name = path.display();
     let mut bytes = Vec::new();
@@ -23,11 +24,14 @@ pub fn read_json(path: &Path) -> Result<Value> {
         return Err(error.with_hint("Save the file as UTF-8."));
     }
     let text = quote_non_finite(&text);
-    serde_json::from_str::<UniqueKeys>(&text).and_then(|_| serde_json::from_str(&text)).map_err(|error| {
+    let parsed = serde_json::from_str::<UniqueKeys>(&text).and_then(|_| serde_json::from_str(&text));
+    let mut json: Value = parsed.map_err(|error| {
         ErrorKind::InvalidArgument
             .because(format!("{name} is not valid JSON: {error}"))
             .with_hint("JSON has no comments, trailing commas or single quotes, and gives each key once.")
-    })
+    })?;
+    json.as_object_mut().map(|fields| fields.shift_remove("$schema"));
+    Ok(json)
 }
 
 /// Puts quotes round `NaN`, `Infinity` and numbers too large for a double, which many encoders write although

@@ -134,8 +134,17 @@ pub(crate) fn cost(value: &(impl Serialize + ?Sized)) -> usize {
 
 /// The first items that fit one reply, at most `limit`, and whether any are left.
 pub(crate) fn page<T: Serialize>(items: impl IntoIterator<Item = T>, limit: usize) -> (Vec<T>, bool) {
+    page_beside(0, items, limit)
+}
+
+/// As [`page`], in a reply whose other parts of varying size cost `reserved`.
+pub(crate) fn page_beside<T: Serialize>(
+    reserved: usize,
+    items: impl IntoIterator<Item = T>,
+    limit: usize,
+) -> (Vec<T>, bool) {
     const ENVELOPE: usize = 3500;
-    let (mut taken, mut spent) = (Vec::new(), ENVELOPE);
+    let (mut taken, mut spent) = (Vec::new(), ENVELOPE + reserved);
     for item in items {
         spent += cost(&item) + 2;
         if taken.len() == limit || (spent > MAX_REPLY_BYTES && !taken.is_empty()) {
@@ -151,7 +160,7 @@ pub(crate) const MAX_STATES: usize = 20;
 
 /// Cuts a receipt's lists until it fits a reply. If it had to, gives them in full.
 pub(crate) fn fit(receipt: &mut Receipt) -> Option<Lists> {
-    fit_within(receipt, 400)
+    fit_within(receipt, 800)
 }
 
 /// As [`fit`], in a reply of which `framing` bytes are taken.

@@ -10,7 +10,7 @@ use crate::{
     model::{Change, summarize},
     receipts,
     request::{NumberOrText, UnitChoice, check_label, check_operation_id},
-    store::{Entry, Lock, revision_number},
+    store::{Entry, Lists, Lock, revision_number},
     writer::RecoveryMode,
 };
 
@@ -37,10 +37,23 @@ fn show(entry: &Entry) -> Value {
     row
 }
 
-/// Sorts a page of labelled items into one list for each label.
-fn grouped(labels: &[&str], page: Vec<(&str, Value)>) -> Value {
-    let list = |label: &&str| page.iter().filter(|(of, _)| of == label).map(|(_, item)| item.clone()).collect();
-    Value::Object(labels.iter().map(|label| ((*label).to_owned(), Value::Array(list(label)))).collect())
+/// One page through lists laid end to end, with a key for each list. `item` takes a list's number and a position.
+fn page_of_lists<const N: usize>(
+    lists: [(&str, usize); N],
+    paging: &Paging,
+    reserved: usize,
+    item: impl Fn(usize, usize) -> Value,
+) -> Result<Value> {
+    let offset = paging.position()?.unwrap_or(0) as usize;
+    let places = (0..N).flat_map(|list| (0..lists[list].1).map(move |at| (list, at))).skip(offset);
+    let (page, more) = receipts::page_beside(reserved, places.clone().map(|(list, at)| item(list, at)), paging.limit());
+    let next = more.then(|| (offset + page.len()).to_string());
+    let mut shown: [Vec<Value>; N] = std::array::from_fn(|_| Vec::new());
+    places.zip(page).for_each(|((list, _), item)| shown[list].push(item));
+    let mut result: Value = lists.iter().map(|(key, _)| *key).zip(shown).collect();
+    result["totals"] = lists.into_iter().collect();
+    result["next_cursor"] = json!(next);
+    Ok(result)
 }
 
 impl Call for History {
@@ -57,17 +70,25 @@ impl Call for History {
             let next = entries.get(page.len()).map(|entry| entry.seq.to_string());
             return Ok(json!({"entries": page, "total": total, "next_cursor": next}));
         };
-        let (entry, lists) = document.full_lists(&receipt_id)?;
-        let labels = ["created", "modified", "deleted", "checks", "notes"];
-        let ids = [lists.affected.created, lists.affected.modified, lists.affected.deleted].map(|ids| json!(ids));
-        let lists: Vec<Value> = ids.into_iter().chain([json!(lists.checks), json!(lists.notes)]).collect();
-        let items = |at: usize| lists[at].as_array().into_iter().flatten().map(move |item| (labels[at], item));
-        let (page, next) =
-            self.paging.by_offset((0..labels.len()).flat_map(items), |(label, item)| (label, item.clone()))?;
-        let mut result = grouped(&labels, page);
-        result["totals"] = (0..labels.len()).map(|at| (labels[at], items(at).count())).collect();
-        result["entry"] = show(&entry);
-        result["next_cursor"] = next;
+        let found = document.full_lists(&receipt_id)?;
+        let (entry, Lists { affected, checks, notes }) = (show(&found.entry), &found.lists);
+        let ids = [&affected.created, &affected.modified, &affected.deleted];
+        let lists = [
+            ("created", ids[0].len()),
+            ("modified", ids[1].len()),
+            ("deleted", ids[2].len()),
+            ("checks", checks.len()),
+            ("notes", notes.len()),
+        ];
+        let mut result = page_of_lists(lists, &self.paging, receipts::cost(&entry), |list, at| match list {
+            0..3 => json!(ids[list][at]),
+            3 => json!(checks[at]),
+            _ => json!(notes[at]),
+        })?;
+        result["entry"] = entry;
+        if !found.complete {
+            result["note"] = json!("These lists are only what the receipt showed: a shrink dropped the rest.");
+        }
         Ok(result)
     }
 }
@@ -77,7 +98,7 @@ impl Call for History {
 pub struct Diff {
     /// A checkpoint's name, a `context.revision`, or a revision's number.
     from: NumberOrText,
-    /// Default: now.
+    /// Default: now. For later pages, give the first page's `to`.
     to: Option<NumberOrText>,
     unit: Option<UnitChoice>,
     #[serde(flatten)]
@@ -89,18 +110,21 @@ impl Call for Diff {
 
     fn run(self, view: &mut View) -> Result<Value> {
         let (state, unit, document) = (view.refresh()?, view.choose_unit(self.unit), view.engine.document());
-        let (from, earlier) = document.model_at(&self.from.0)?;
-        let now = || Ok((state.standing.clone(), state.model.clone()));
-        let (to, later) = self.to.map_or_else(now, |to| document.model_at(&to.0))?;
-        let changes = earlier.changes_to(&later);
-        let (page, next) = self.paging.by_offset(&changes, |change| (change.verb(), change.to_json(unit)))?;
-        let labels = ["created", "modified", "deleted"];
-        let mut result = grouped(&labels, page);
-        let count = |label| changes.iter().filter(|change| change.verb() == label).count();
-        result["totals"] = labels.into_iter().map(|label| (label, count(label))).collect();
-        result["rules"] = json!(receipts::page(earlier.tables().rule_changes(later.tables()), 10).0);
-        (result["from"], result["to"]) = (json!(from.revision_name()), json!(to.revision_name()));
-        result["next_cursor"] = next;
+        let to = self.to.map_or_else(|| state.standing.revision_name(), |to| to.0);
+        let found = document.difference(&self.from.0, &to)?;
+        let [created, modified, deleted] = ["created", "modified", "deleted"]
+            .map(|verb| found.changes.iter().filter(|change| change.verb() == verb).collect::<Vec<_>>());
+        let lists = [
+            ("created", created.len()),
+            ("modified", modified.len()),
+            ("deleted", deleted.len()),
+            ("rules", found.rule_changes.len()),
+        ];
+        let mut result = page_of_lists(lists, &self.paging, 0, |list, at| match list {
+            0..3 => [&created, &modified, &deleted][list][at].to_json(unit),
+            _ => json!(found.rule_changes[at]),
+        })?;
+        (result["from"], result["to"]) = (json!(found.from.revision_name()), json!(found.to.revision_name()));
         Ok(result)
     }
 }
@@ -163,7 +187,7 @@ impl Call for ReconcileOperation {
             },
             None => ("not_started", None),
         };
-        receipt.as_mut().map(|receipt| receipts::fit_within(receipt, 1800));
+        receipt.as_mut().map(|receipt| receipts::fit_within(receipt, 1800 + receipts::cost(id)));
         let mut result = json!({"operation_id": id, "status": status, "receipt": receipt});
         if status == "not_started" && !holds_lock && Lock::is_present(shared.document.path()) {
             result["note"] = json!("Another process may be running it. Sending it again with the same id is safe.");

@@ -6,7 +6,7 @@ mod kind;
 
 use std::{
     io::{self, Read, Write},
-    path::{Path, PathBuf},
+    path::{Component, Path, PathBuf},
 };
 
 use cap_std::{ambient_authority, fs::Dir};
@@ -14,14 +14,12 @@ use semloop_contracts::{Error, ErrorKind, Result, limits::MAX_FILE_BYTES};
 
 pub use self::kind::FileKind;
 pub(crate) use self::{exact::ExactExport, export::export_meshes};
-use crate::store::EXTENSION;
+use crate::{receipts, store::EXTENSION};
 
 /// Where `file` arguments lead.
 #[derive(Clone, Debug)]
 pub struct Root {
     path: PathBuf,
-    /// The path as it was given, which may pass through links.
-    alias: PathBuf,
     confined: bool,
 }
 
@@ -35,11 +33,7 @@ impl Root {
     pub fn confined(path: &Path) -> Result<Self> {
         let failed = |error| ErrorKind::ModelOpenFailed.because(format!("the root {}: {error}", path.display()));
         std::fs::create_dir_all(path).map_err(failed)?;
-        Ok(Self {
-            path: path.canonicalize().map_err(failed)?,
-            alias: std::path::absolute(path).map_err(failed)?,
-            confined: true,
-        })
+        Ok(Self { path: path.canonicalize().map_err(failed)?, confined: true })
     }
 
     /// A folder that relative paths start from, for a person at their own command line.
@@ -51,21 +45,45 @@ impl Root {
         &self.path
     }
 
-    /// A folder, and the way from it to `file`, which the folder's handle keeps from leaving it.
-    fn locate(&self, file: &str) -> Result<(Dir, PathBuf)> {
-        let given = Path::new(file);
-        if given.file_name().is_none() || file.contains('\0') {
+    /// Where `file` leads once links are followed. It need not exist.
+    pub(crate) fn real_path(&self, file: &str) -> Result<PathBuf> {
+        /// Replies repeat a file's name, and must have room for it.
+        const COSTLIEST_NAME: usize = 4000;
+        if Path::new(file).file_name().is_none() || file.contains('\0') {
             return Err(ErrorKind::InvalidArgument.because(format!("{file:?} is not a file name")));
         }
-        let (base, way) = if self.confined {
-            let inside = [&self.path, &self.alias].into_iter().find_map(|root| given.strip_prefix(root).ok());
-            (self.path.clone(), inside.unwrap_or(given).to_owned())
-        } else {
-            let full = self.path.join(given);
-            let full = full.canonicalize().unwrap_or(full);
-            let base = full.ancestors().skip(1).find(|folder| folder.is_dir()).unwrap_or(&self.path);
-            (base.to_owned(), full.strip_prefix(base).unwrap_or(&full).to_owned())
-        };
+        if receipts::cost(file) > COSTLIEST_NAME {
+            return Err(ErrorKind::InvalidArgument.because(format!("a path of {} bytes is too long", file.len())));
+        }
+        let mut real = PathBuf::new();
+        for part in self.path.join(file).components() {
+            match part {
+                Component::ParentDir => _ = real.pop(),
+                _ => real.push(part),
+            }
+            if matches!(part, Component::Normal(_)) && real.symlink_metadata().is_ok() {
+                let broken =
+                    |_| ErrorKind::ModelPathEscape.because(format!("{file:?} follows a link that leads nowhere"));
+                real = real.canonicalize().map_err(broken)?;
+            }
+        }
+        if self.confined && !real.starts_with(&self.path) {
+            return Err(self.failure(file, &io::ErrorKind::PermissionDenied.into(), ErrorKind::ModelPathEscape));
+        }
+        // Writing there would destroy the document, and even reading it would drop SQLite's locks.
+        let real_extension = extension(&real.to_string_lossy());
+        if real_extension.starts_with(EXTENSION) && real_extension != extension(file) {
+            return Err(ErrorKind::InvalidArgument.because(format!("{file:?} is a link to a document")));
+        }
+        Ok(real)
+    }
+
+    /// A folder, and the way from it to `file`. The folder's handle holds even if a link is changed meanwhile.
+    fn locate(&self, file: &str) -> Result<(Dir, PathBuf)> {
+        let real = self.real_path(file)?;
+        let nearest = real.ancestors().skip(1).find(|folder| folder.is_dir());
+        let base = nearest.filter(|_| !self.confined).unwrap_or(&self.path);
+        let way = real.strip_prefix(base).unwrap_or(&real).to_owned();
         let folder = Dir::open_ambient_dir(base, ambient_authority());
         Ok((folder.map_err(|error| self.failure(file, &error, ErrorKind::ModelOpenFailed))?, way))
     }
@@ -124,20 +142,6 @@ impl Root {
             file: file.to_owned(),
             overwrite,
         })
-    }
-
-    /// The real path of a file that may not exist yet, for what cannot work through a folder's handle.
-    pub(crate) fn real_path(&self, file: &str) -> Result<PathBuf> {
-        self.check_destination(file, true)?;
-        let full = self.path.join(file);
-        let known = full.ancestors().find(|part| part.symlink_metadata().is_ok()).unwrap_or(&self.path);
-        let real = known.canonicalize().map_err(|error| self.failure(file, &error, ErrorKind::ModelOpenFailed))?;
-        let rest = full.strip_prefix(known).unwrap_or(Path::new(""));
-        let plain = rest.components().all(|part| matches!(part, std::path::Component::Normal(_)));
-        if !plain || (self.confined && !real.starts_with(&self.path)) {
-            return Err(self.failure(file, &io::ErrorKind::PermissionDenied.into(), ErrorKind::ModelPathEscape));
-        }
-        Ok(real.components().chain(rest.components()).collect())
     }
 
     /// The real path of a document, whose name must end in `.semloop`.

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, sync::Arc};
 
-use semloop_contracts::{Bounds, EntityId, ErrorKind, Result};
+use semloop_contracts::{Bounds, EntityId, ErrorKind, Result, Unit};
 
 use super::{
     OwnerRules, Rule, Side,
@@ -99,11 +99,7 @@ impl Inspector {
 
     fn find_breach(&mut self, rule: &Rule, case: &Case, scope: &mut Scope) -> Result<Option<String>> {
         match rule {
-            Rule::Protect { target } => {
-                let was_protected = |change: &&Change| change.before.as_ref().is_some_and(|old| is_member(old, target));
-                let touched = case.changes.iter().find(was_protected).filter(|_| !case.is_new);
-                Ok(touched.map(|change| change.describe(scope.unit)))
-            }
+            Rule::Protect { target } => Ok(case.disturbance(target, scope.unit)),
             Rule::Envelope { target, bounds } => {
                 let subjects = case.subjects(target.as_slice()).into_iter().map(|entity| [entity]);
                 case.first_worse(subjects, scope, |[entity], scope| Ok(outside(entity, *bounds, scope)))
@@ -159,6 +155,20 @@ impl Case<'_> {
                 |target: &&Target| is_member(old, target) && !after.as_ref().is_some_and(|new| is_member(new, target));
             let verb = if after.is_some() { "renamed" } else { "deleted" };
             targets.iter().any(is_lost).then(|| format!("it names {old}, which would be {verb}"))
+        })
+    }
+
+    /// A change to what is protected, or a newcomer under its name, which could pass for it and never be removed.
+    fn disturbance(&self, target: &Target, unit: Unit) -> Option<String> {
+        let holds = |side: &Option<Arc<Entity>>| side.as_ref().is_some_and(|entity| is_member(entity, target));
+        let change = self.changes.iter().find(|change| holds(&change.before) || holds(&change.after))?;
+        if self.is_new || members(self.before, target).is_empty() {
+            return None;
+        }
+        Some(if holds(&change.before) {
+            change.describe(unit)
+        } else {
+            format!("{} would share the protected name; give it a `name` of its own", change.entity())
         })
     }
 

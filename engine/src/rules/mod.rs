@@ -61,7 +61,7 @@ impl Rule {
         }
     }
 
-    /// The rule as `set_rule` would take it, but with at most 100 entities in `among`.
+    /// The rule as `set_rule` would take it, but with no more entities in `among` than fit a reply.
     pub(crate) fn to_json(&self, name: &str, unit: Unit) -> Value {
         let length = |length: &Option<f64>| length.map(|length| unit.report(length, 1));
         let mut row = json!({"name": name, "kind": json!(self)["kind"]});
@@ -74,8 +74,9 @@ impl Rule {
                 json!({"between": between.each_ref().map(side), "min": length(min), "max": length(max)})
             }
             Self::NoInterference { among } => {
-                let count = among.as_ref().map(Vec::len).filter(|count| *count > 100);
-                json!({"among": among.as_ref().map(|all| &all[..all.len().min(100)]), "among_total": count})
+                let shown = among.as_ref().map(|all| crate::receipts::page_beside(4000, all, 100));
+                let count = among.as_ref().map(Vec::len).filter(|_| shown.as_ref().is_some_and(|(_, more)| *more));
+                json!({"among": shown.map(|(first, _)| first), "among_total": count})
             }
             Self::Envelope { target, bounds } => {
                 json!({"target": target, "min": unit.report_point(bounds.min), "max": unit.report_point(bounds.max)})
@@ -244,6 +245,11 @@ impl OwnerRules {
             };
             let resolved = params.resolve(Scale { unit: file.unit.unwrap_or_default() }, keep);
             let (name, rule) = resolved.map_err(|error| error.about(format!("rules[{at}]")))?;
+            if matches!(rule, Rule::Mass { density: None, .. }) {
+                return Err(ErrorKind::InvalidArgument
+                    .because(format!("the owner's mass rule {name:?} needs a `density`, in kg/m³"))
+                    .with_hint("Without one, any tool could meet the rule by giving the part another `material`."));
+            }
             if rules.insert(name.clone(), rule).is_some() {
                 return Err(ErrorKind::InvalidArgument.because(format!("two rules are named {name:?}")));
             }

@@ -1,9 +1,12 @@
 //! Checking a document against itself: the hash chain, every kept revision, and every shape.
 
-use std::{collections::BTreeMap, path::Path};
+use std::{
+    collections::{BTreeMap, HashMap},
+    path::Path,
+};
 
 use rusqlite::Connection;
-use semloop_contracts::{Fingerprint, Result, ShapeKey};
+use semloop_contracts::{Fingerprint, Result, Shape, ShapeKey};
 use serde::Serialize;
 
 use super::{
@@ -13,6 +16,8 @@ use super::{
     past,
 };
 use crate::model::Entity;
+
+type Layouts = HashMap<ShapeKey, Fingerprint>;
 
 /// What an audit read, and what it found wrong.
 #[derive(Debug, Default, Serialize)]
@@ -58,8 +63,9 @@ impl Audit {
         }
         let horizon = entry::head(connection).map_or(0, |(head, _)| head.standing.horizon);
         let revisions = self.chain(connection, horizon)?;
-        self.records(connection)?;
-        self.shapes(connection)?;
+        self.tail(connection)?;
+        let layouts = self.shapes(connection)?;
+        self.records(connection, &layouts)?;
         self.revisions(connection, &super::read_state(connection, None)?, &revisions)
     }
 
@@ -83,14 +89,10 @@ impl Audit {
             };
             let [receipt, detail] = [receipt, detail].map(|text| text.as_deref().map(hash_text));
             self.require(receipt == entry.attachments[0], || format!("the receipt of journal entry {seq} was edited"));
-            match detail {
-                None if entry.attachments[1].is_some() => {
-                    gaps.push(format!("journal entry {seq} has lost its request"))
-                }
-                _ => self.require(detail == entry.attachments[1], || {
-                    format!("the request of journal entry {seq} was edited")
-                }),
-            }
+            let was_shrunk_away = detail.is_none() && entry.standing.revision < horizon;
+            self.require(was_shrunk_away || detail == entry.attachments[1], || {
+                format!("the request of journal entry {seq} was edited or removed")
+            });
             if entry.previous != previous {
                 gaps.push(format!("the entry before journal entry {seq} was removed or rewritten"));
             }
@@ -109,21 +111,34 @@ impl Audit {
         Ok(revisions)
     }
 
-    /// Checks that each stored entity, past or present, has its fingerprint and its shape.
-    fn records(&mut self, connection: &Connection) -> Result<()> {
-        let sql = "SELECT id, record, key IS NOT NULL FROM (SELECT id, record FROM state UNION ALL SELECT id, record FROM undo)
-                   LEFT JOIN shapes ON key = iif(json_valid(record), record ->> '$.facts.body.shape.key', NULL)
+    /// The chain cannot show that its newest entries are gone, but they leave traces.
+    fn tail(&mut self, connection: &Connection) -> Result<()> {
+        let (head, _) = entry::head(connection)?;
+        let sql = "SELECT EXISTS (SELECT 1 FROM sqlite_sequence WHERE name = 'journal' AND seq > ?)
+                       OR EXISTS (SELECT 1 FROM undo WHERE revision > ?)";
+        let is_cut: bool =
+            connection.query_row(sql, (head.seq, head.standing.revision), |row| row.get(0)).map_err(unreadable)?;
+        self.require(!is_cut, || format!("the journal entries after entry {} were removed", head.seq));
+        Ok(())
+    }
+
+    /// Checks that each stored entity, past or present, has its fingerprint and its own shape.
+    fn records(&mut self, connection: &Connection, layouts: &Layouts) -> Result<()> {
+        let sql = "SELECT id, record FROM (SELECT id, record FROM state UNION ALL SELECT id, record FROM undo)
                    WHERE id != ? AND record IS NOT NULL";
         let mut select = connection.prepare(sql).map_err(unreadable)?;
         let mut rows = select.query([TABLES_ROW]).map_err(unreadable)?;
         while let Some(row) = rows.next().map_err(unreadable)? {
-            let (id, record, has_shape): (u32, String, bool) = row.try_into().map_err(unreadable)?;
-            match from_text::<Entity>(&record) {
-                Ok(entity) if entity.id.0 == id && entity.facts().fingerprint() == entity.fingerprint() => {
-                    self.require(has_shape || entity.shape().is_none(), || format!("a shape of {entity} is missing"));
-                }
-                _ => self.faults.push(format!("a record of entity {id} was edited or damaged")),
-            }
+            let (id, record): (u32, String) = row.try_into().map_err(unreadable)?;
+            let is_whole = |entity: &Entity| entity.id.0 == id && entity.facts().fingerprint() == entity.fingerprint();
+            let Some(entity) = from_text::<Entity>(&record).ok().filter(is_whole) else {
+                self.faults.push(format!("a record of entity {id} was edited or damaged"));
+                continue;
+            };
+            // A fingerprint covers the layout of a shape, but not the key that leads to it.
+            self.require(entity.shape().is_none_or(|shape| layouts.get(&shape.key) == Some(&shape.layout)), || {
+                format!("a shape of {entity} is missing or was replaced")
+            });
         }
         Ok(())
     }
@@ -142,14 +157,19 @@ impl Audit {
         Ok(())
     }
 
-    fn shapes(&mut self, connection: &Connection) -> Result<()> {
+    /// Checks each shape against its key. Gives the layouts of the sound ones.
+    fn shapes(&mut self, connection: &Connection) -> Result<Layouts> {
+        let mut layouts = Layouts::new();
         let mut select = connection.prepare("SELECT key, bytes FROM shapes").map_err(unreadable)?;
         let mut rows = select.query([]).map_err(unreadable)?;
         while let Some(row) = rows.next().map_err(unreadable)? {
             let (key, bytes): (String, Vec<u8>) = row.try_into().map_err(unreadable)?;
-            self.require(ShapeKey::of(&bytes).0.to_string() == key, || format!("the shape {key:.12} is damaged"));
+            let own_key = Some(ShapeKey::of(&bytes)).filter(|own| own.0.to_string() == key);
+            let sound = own_key.and_then(|key| Some((key, Shape::from_bytes(key, &bytes).ok()?.mesh().layout())));
+            self.require(sound.is_some(), || format!("the shape {key:.12} is damaged"));
+            layouts.extend(sound);
             self.shapes += 1;
         }
-        Ok(())
+        Ok(layouts)
     }
 }

@@ -1,9 +1,19 @@
 //! Look-ups in the journal.
 
+use std::sync::Arc;
+
 use rusqlite::{Connection, OptionalExtension, Params};
 use semloop_contracts::{ErrorKind, Receipt, Result};
 
 use super::{Detail, Document, Entry, Lists, entry::from_text, format::unreadable};
+
+/// An entry, and the lists of its receipt.
+pub(crate) struct FullLists {
+    pub entry: Entry,
+    pub lists: Lists,
+    /// False if the receipt's lists were cut, and a shrink has dropped the rest.
+    pub complete: bool,
+}
 
 /// The entries that `clauses` picks.
 pub(super) fn entries(connection: &Connection, clauses: &str, values: impl Params) -> Result<Vec<Entry>> {
@@ -53,7 +63,11 @@ impl Document {
     }
 
     /// The entry with this receipt id, and its lists in full.
-    pub(crate) fn full_lists(&self, receipt_id: &str) -> Result<(Entry, Lists)> {
+    pub(crate) fn full_lists(&self, receipt_id: &str) -> Result<Arc<FullLists>> {
+        let is_wanted = |last: &Arc<FullLists>| last.entry.event.receipt_id.as_deref() == Some(receipt_id);
+        if let Some(last) = self.last_lists.lock().clone().filter(is_wanted) {
+            return Ok(last);
+        }
         let sql = "SELECT entry, receipt, detail FROM journal WHERE receipt_id = ? ORDER BY seq LIMIT 1";
         let row: Option<(String, Option<String>, Option<String>)> =
             self.connection.lock().query_row(sql, [receipt_id], |row| row.try_into()).optional().map_err(unreadable)?;
@@ -64,11 +78,14 @@ impl Document {
         };
         let detail: Detail = detail.as_deref().map(from_text).transpose()?.unwrap_or_default();
         let receipt: Option<Receipt> = receipt.as_deref().map(from_text).transpose()?;
+        let complete = detail.lists.is_some() || receipt.as_ref().is_some_and(|receipt| receipt.totals.is_none());
         let shown = receipt.map(|receipt| Lists {
             affected: receipt.affected,
             checks: receipt.validation.checks,
             notes: receipt.notes,
         });
-        Ok((from_text(&entry)?, detail.lists.or(shown).unwrap_or_default()))
+        let found =
+            FullLists { entry: from_text(&entry)?, lists: detail.lists.or(shown).unwrap_or_default(), complete };
+        Ok(self.last_lists.lock().insert(Arc::new(found)).clone())
     }
 }

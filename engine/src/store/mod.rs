@@ -23,7 +23,6 @@ use rpds::RedBlackTreeSetSync;
 use rusqlite::{Connection, OptionalExtension};
 use semloop_contracts::{Context, Descriptor, EntityId, Fingerprint, Result, Shape, ShapeKey, ShapeSource};
 
-use self::format::{TABLES_ROW, unreadable};
 pub use self::{
     audit::Audit,
     entry::{Entry, EntryKind, Event, HostStamp, Standing},
@@ -37,6 +36,11 @@ pub(crate) use self::{
     lock::Lock,
     past::revision_number,
     pen::{Pen, Record},
+};
+use self::{
+    format::{TABLES_ROW, unreadable},
+    journal::FullLists,
+    past::Difference,
 };
 use crate::model::Model;
 
@@ -63,6 +67,9 @@ pub struct Document {
     connection: Mutex<Connection>,
     state: Mutex<Arc<State>>,
     shapes: Mutex<HashMap<ShapeKey, Arc<Shape>>>,
+    /// The last long answers, since a client that pages through one asks for it many times.
+    last_lists: Mutex<Option<Arc<FullLists>>>,
+    last_difference: Mutex<Option<Arc<Difference>>>,
 }
 
 impl Document {
@@ -93,7 +100,7 @@ impl Document {
         if path.metadata().map_or(true, |file| file.len() == 0) {
             return Ok(None);
         }
-        journal::provider(&format::connect(path, None)?).map(Some)
+        format::connect_unless_blank(path, None)?.as_ref().map(journal::provider).transpose()
     }
 
     fn load(path: &Path, mut connection: Connection) -> Result<Self> {
@@ -108,6 +115,8 @@ impl Document {
             connection: Mutex::new(connection),
             state: Mutex::new(Arc::new(state)),
             shapes: Mutex::default(),
+            last_lists: Mutex::default(),
+            last_difference: Mutex::default(),
         })
     }
 

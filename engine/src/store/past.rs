@@ -7,11 +7,32 @@ use semloop_contracts::{EntityId, ErrorKind, Result};
 
 use super::{Document, Standing, State, apply_record, entry::from_text, format::unreadable, journal::entries};
 use crate::{
-    model::{Entity, Model},
+    model::{Change, Entity, Model},
     wording,
 };
 
+/// What turns one revision into another.
+pub(crate) struct Difference {
+    pub from: Standing,
+    pub to: Standing,
+    pub changes: Vec<Change>,
+    pub rule_changes: Vec<String>,
+}
+
 impl Document {
+    /// Both ends are named as for [`Self::model_at`].
+    pub(crate) fn difference(&self, from: &str, to: &str) -> Result<Arc<Difference>> {
+        let revision = |name| self.read(|connection, state| Ok(find_revision(connection, state, name)?.revision));
+        let wanted = (revision(from)?, revision(to)?);
+        let is_wanted = |last: &Arc<Difference>| (last.from.revision, last.to.revision) == wanted;
+        if let Some(last) = self.last_difference.lock().clone().filter(is_wanted) {
+            return Ok(last);
+        }
+        let ((from, earlier), (to, later)) = (self.model_at(from)?, self.model_at(to)?);
+        let (changes, rule_changes) = (earlier.changes_to(&later), earlier.tables().rule_changes(later.tables()));
+        Ok(self.last_difference.lock().insert(Arc::new(Difference { from, to, changes, rule_changes })).clone())
+    }
+
     /// The model at a checkpoint, a `context.revision`, or a bare revision number.
     pub fn model_at(&self, name: &str) -> Result<(Standing, Model)> {
         self.read(|connection, state| {
