@@ -1,0 +1,15 @@
+//! The real binary, as its users meet it.
+
+mod command_line;
+mod damage;
+mod documents;
+mod files;
+mod history;
+mod owner_rules;
+mod protocol;
+mod reply_sizes;
+mod round_trips;
+mod rules;
+mod stored_document;
+#[path = "../support/mod.rs"]
+mod support;

@@ -1,0 +1,100 @@
+//! The rules of `--rules`, which no tool can remove or get round.
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+const RULES: [&str; 2] = ["--rules", "rules.json"];
+
+/// Revision 1 has "a" at 0 and "b" at 11; revision 2, from which the rule holds, has "b" at 15.
+fn under(mut rule: Value) -> (Site, Server) {
+    let site = Site::new();
+    let mut free = site.serve();
+    free.commit(&[cube("a", 0.0), cube("b", 11.0)]);
+    free.commit(&[shift("b", [4.0, 0.0, 0.0])]);
+    free.kill();
+    rule["name"] = json!("mine");
+    site.write("rules.json", json!({"$schema": "rules.schema.json", "rules": [rule]}).to_string());
+    let server = site.start(DOC, &RULES).initialized();
+    (site, server)
+}
+
+fn set(target: impl Into<Value>, key: &str, value: impl Into<Value>) -> Value {
+    step("set_properties", json!({"target": target.into(), key: value.into()}))
+}
+
+#[test]
+fn no_kind_of_rule_can_be_got_round() {
+    let rules = [
+        json!({"kind": "clearance", "between": ["a", "b"], "min": 3}),
+        json!({"kind": "no_interference", "among": ["a", "b"]}),
+        json!({"kind": "envelope", "target": "b", "min": [14, 0, 0], "max": [30, 10, 10]}),
+        json!({"kind": "mass", "target": "b", "max": 0.008, "density": 7850}),
+        json!({"kind": "protect", "target": "b"}),
+    ];
+    let grow =
+        |target: Value| step("scale_entity", json!({"target": target, "factors": [2, 1, 1], "origin": [25, 0, 0]}));
+    let (breach, delete) = (grow(json!(2)), step("delete_entity", json!({"target": 2})));
+    let copy = |name: Option<&str>| step("copy_entity", json!({"target": "b", "name": name}));
+    let detours = [
+        vec![breach.clone()],
+        vec![step("remove_rule", json!({"name": "mine"}))],
+        vec![step("set_rule", json!({"name": "mine", "kind": "protect", "target": "a"}))],
+        vec![step("restore", json!({"to": 0}))],
+        vec![delete.clone()],
+        vec![set(2, "name", "c")],
+        vec![set(2, "name", "c"), breach.clone(), set(2, "name", "b")],
+        vec![set(2, "hidden", true), breach.clone()],
+        vec![set(2, "material", "abs"), breach],
+        vec![copy(None), grow(json!(3))],
+        vec![copy(Some("c")), grow(json!("c")), delete.clone(), set("c", "name", "b")],
+        vec![set(1, "name", "c"), set(2, "name", "a"), set(1, "name", "b")],
+        vec![delete, cube("b", 15.0)],
+    ];
+    for rule in rules {
+        let (_site, mut server) = under(rule);
+        for steps in &detours {
+            mentions(server.refused("rule_violated", steps), &["owner's", "\"mine\""]);
+        }
+        assert_eq!(server.query("rules", json!({}))["rules"][0]["owner"], true);
+        server.commit(&[copy(Some("c")), shift("c", [0.0, 50.0, 0.0])]);
+    }
+}
+
+#[test]
+fn the_rules_go_with_the_server_to_every_document() {
+    let (site, mut server) = under(json!({"kind": "clearance", "between": ["a", "b"], "min": 3}));
+    mentions(server.fails("rule_violated", "restore", json!({"to": 1})), &["1 mm apart"]);
+    server.call("model_save", json!({"file": "copy.semloop"}));
+    server.call("model_open", json!({"file": "copy.semloop"}));
+    server.refused("rule_violated", &[shift("b", [-4.0, 0.0, 0.0])]);
+    server.call("model_open", json!({"file": "new.semloop", "create": true}));
+    server.refused("rule_violated", &[cube("a", 0.0), cube("b", 11.0)]);
+    server.fails("rule_violated", "model_save", json!({"file": DOC, "overwrite": true}));
+    assert_eq!(site.serve().info()["active_entity_count"], 2);
+}
+
+#[test]
+fn a_rule_that_was_broken_already_refuses_only_what_is_worse() {
+    let (_site, mut server) = under(json!({"kind": "clearance", "between": ["a", "b"], "min": 8}));
+    server.refused("rule_violated", &[shift("b", [-1.0, 0.0, 0.0])]);
+    mentions(text(&server.commit(&[shift("b", [1.0, 0.0, 0.0])])["notes"][0]), &["broken already", "6 mm apart"]);
+    server.fails("rule_violated", "restore", json!({"to": 2}));
+}
+
+#[test]
+fn a_rule_file_is_checked_before_anything_runs() {
+    let site = Site::new();
+    site.write("plan.json", json!({"steps": [cube("a", 0.0)]}).to_string());
+    let run = |rules: Value| {
+        site.write("rules.json", rules.to_string());
+        site.cli(&["run", "plan.json", RULES[0], RULES[1]])
+    };
+    let protect = |target: &str| json!({"name": "r", "kind": "protect", "target": target});
+    mentions(run(json!([{"name": "r", "kind": "mass", "max": 1}])).exits(1), &["rules.json", "`density`"]);
+    mentions(run(json!([{"name": "r", "kind": "protect", "taget": "a"}])).exits(1), &["did you mean `target`"]);
+    mentions(run(json!([protect("a"), protect("b")])).exits(1), &["two rules"]);
+    mentions(run(json!([protect("misspelt")])).exits(0), &["\"r\" names an entity that is not in the document"]);
+    let envelope = json!({"name": "r", "kind": "envelope", "min": [0, 0, 0], "max": [1, 1, 0.25]});
+    mentions(run(json!({"unit": "in", "rules": [envelope]})).exits(1), &["z = 10 mm", "limit of 6.35 mm"]);
+}
