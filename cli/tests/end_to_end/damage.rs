@@ -102,3 +102,13 @@ fn what_is_no_document_of_this_format_is_refused_and_left_alone() {
     }
     assert_eq!(site.files(), names);
 }
+
+#[test]
+fn the_verify_query_finds_an_edited_figure() {
+    let site = site_with_history();
+    let sql = "UPDATE state SET record = json_set(record, '$.facts.body.shape.measures.volume', 2000.0) WHERE id = 1";
+    Connection::open(site.path(DOC)).unwrap().execute(sql, []).unwrap();
+    let rescan = site.serve().query("verify", json!({}));
+    assert_eq!(rescan["matches"], false);
+    close(&rescan["differences"][0]["changes"]["volume"]["to"], 1000.0, 0.0);
+}

@@ -149,3 +149,23 @@ fn a_document_that_another_server_has_open_is_not_saved_over() {
     site.assert_sound("theirs.semloop");
     assert_eq!(site.start("theirs.semloop", &[]).initialized().state(1)["name"], "mine");
 }
+
+#[cfg(unix)]
+#[test]
+fn nothing_is_committed_to_a_document_that_was_taken_away() {
+    let site = Site::new();
+    let mut server = site.serve();
+    server.commit(&[cube("a", 0.0)]);
+    std::fs::rename(site.path(DOC), site.path("moved")).unwrap();
+    mentions(server.fails("model_open_failed", "execute_geometry", cube("b", 20.0)), &["moved or replaced"]);
+    std::fs::rename(site.path("moved"), site.path(DOC)).unwrap();
+    server.commit(&[cube("b", 20.0)]);
+    site.assert_sound(DOC);
+    std::fs::remove_file(site.path(DOC)).unwrap();
+    server.fails("model_open_failed", "execute_geometry", cube("c", 40.0));
+    server.fails("model_open_failed", "checkpoint", json!({"name": "lost"}));
+    server.kill();
+
+    let mut other = site.start("other.semloop", &[]).initialized();
+    mentions(other.fails("model_already_exists", "model_save", json!({"file": DOC})), &["-wal is left"]);
+}

@@ -83,6 +83,13 @@ fn a_rule_that_was_broken_already_refuses_only_what_is_worse() {
 }
 
 #[test]
+fn a_part_that_breaks_a_rule_for_everything_can_still_be_renamed() {
+    let (_site, mut server) = under(json!({"kind": "envelope", "min": [0, 0, 0], "max": [20, 10, 10]}));
+    server.commit(&[set("b", "name", "c")]);
+    server.refused("rule_violated", &[set("c", "name", "d"), shift("d", [1.0, 0.0, 0.0])]);
+}
+
+#[test]
 fn a_rule_file_is_checked_before_anything_runs() {
     let site = Site::new();
     site.write("plan.json", json!({"steps": [cube("a", 0.0)]}).to_string());

@@ -99,10 +99,12 @@ fn mass_follows_volume_and_material() {
     let limit = rule(json!({"kind": "mass", "max": 0.005}));
     mentions(server.refused("rule_violated", &[cube("a", 0.0), limit.clone()]), &["density"]);
     server.commit(&[cube("a", 0.0), made_of("Aluminium"), limit]);
-    mentions(server.refused("rule_violated", &[made_of("steel")]), &["0.00785 kg", "0.005 kg"]);
+    mentions(server.refused("rule_violated", &[made_of("steel")]), &["the whole model", "0.00785 kg", "0.005 kg"]);
     mentions(server.refused("rule_violated", &[step("copy_entity", json!({"target": "a"}))]), &["0.0054 kg"]);
     server.refused("rule_violated", &[made_of("unobtainium")]);
     server.commit(&[made_of("titanium")]);
+    let own_limit = rule(json!({"kind": "mass", "target": "a", "max": 0.0005, "density": 1000}));
+    mentions(server.refused("rule_violated", &[own_limit]), &["\"a\" (id 1)", "0.001 kg"]);
 }
 
 #[test]

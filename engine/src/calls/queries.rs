@@ -86,7 +86,7 @@ impl Call for Verify {
         view.state = rescan.state;
         let recorded = view.state.model.fingerprint();
         Ok(json!({
-            "matches": rescan.fingerprint == recorded,
+            "matches": rescan.fingerprint == recorded && rescan.differences.is_empty(),
             "model_fingerprint": recorded,
             "rescanned_fingerprint": rescan.fingerprint,
             "entities": view.state.model.len(),

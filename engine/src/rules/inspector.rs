@@ -14,6 +14,7 @@ use crate::{
     request::Target,
     ticket::Ticket,
     transaction::{RELATIVE, Scope},
+    wording,
 };
 
 /// One way in which a rule is broken.
@@ -33,6 +34,8 @@ pub(crate) struct Inspector {
 
 /// One rule against one transaction.
 struct Case<'a> {
+    /// What the rule names.
+    targets: Vec<&'a Target>,
     before: &'a Model,
     after: &'a Model,
     changes: &'a [Change],
@@ -75,7 +78,7 @@ impl Inspector {
         let own = after.tables().rules.iter().map(|rule| (false, rule));
         for (is_owners, (name, rule)) in owners.iter().map(|rule| (true, rule)).chain(own) {
             let is_new = !is_owners && before.tables().rules.get(name) != Some(rule);
-            let case = Case { before, after: &after, changes, is_new, ticket };
+            let case = Case { targets: rule.targets(), before, after: &after, changes, is_new, ticket };
             let breach = match case.lost_target(rule) {
                 None => self.find_breach(rule, &case, scope)?,
                 lost => lost,
@@ -128,7 +131,11 @@ impl Inspector {
                     None => self.scales.follow(model).breach(*max, *density),
                 };
                 let earlier = if case.is_new { None } else { weigh(case.before) };
-                Ok(weigh(case.after).filter(|now| now.is_worse_than(earlier.as_ref())).map(|breach| breach.message))
+                let breach = weigh(case.after).filter(|now| now.is_worse_than(earlier.as_ref()));
+                Ok(breach.map(|breach| {
+                    let named = target.as_ref().map(|target| wording::list(members(case.after, target), 4));
+                    format!("for {}, {}", named.as_deref().unwrap_or("the whole model"), breach.message)
+                }))
             }
         }
     }
@@ -148,13 +155,12 @@ impl Case<'_> {
                 .missing_target(self.after)
                 .map(|target| format!("it names entity {target}, which does not exist"));
         }
-        let targets = rule.targets();
         self.changes.iter().find_map(|Change { before, after, .. }| {
             let old = before.as_ref()?;
             let is_lost =
                 |target: &&Target| is_member(old, target) && !after.as_ref().is_some_and(|new| is_member(new, target));
             let verb = if after.is_some() { "renamed" } else { "deleted" };
-            targets.iter().any(is_lost).then(|| format!("it names {old}, which would be {verb}"))
+            self.targets.iter().any(is_lost).then(|| format!("it names {old}, which would be {verb}"))
         })
     }
 
@@ -208,10 +214,9 @@ impl Case<'_> {
             let Some(breach) = measure(&now, scope)? else { continue };
             // An entity that only now gets a name that the rule holds was not under the rule before.
             let earlier = now.iter().map(|entity| {
-                self.before
-                    .get(entity.id)
-                    .filter(|old| !self.is_new && old.properties.name == entity.properties.name)
-                    .cloned()
+                let same_role =
+                    |old: &Entity| self.targets.iter().all(|it| is_member(old, it) == is_member(entity, it));
+                self.before.get(entity.id).filter(|old| !self.is_new && same_role(old)).cloned()
             });
             let earlier = earlier.collect::<Option<Vec<_>>>().and_then(|all| <[_; N]>::try_from(all).ok());
             let earlier = earlier.map(|then| measure(&then, scope)).transpose()?.flatten();

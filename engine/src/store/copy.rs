@@ -31,6 +31,11 @@ pub(crate) fn claim_destination(path: &Path) -> Result<Lock> {
     drop(format::connect(path, None));
     let mut log = path.as_os_str().to_owned();
     log.push("-wal");
+    if !path.exists() && Path::new(&log).exists() {
+        return Err(ErrorKind::ModelAlreadyExists
+            .because(format!("{} is left from a document that had this name", log.display()))
+            .with_hint("It may hold that document's newest commits. Save under another name."));
+    }
     Lock::try_take(path)?.filter(|_| !Path::new(&log).exists()).ok_or_else(|| {
         ErrorKind::DocumentInUse
             .because(format!("{} is open in another process", path.display()))

@@ -21,7 +21,7 @@ use std::{
 use parking_lot::Mutex;
 use rpds::RedBlackTreeSetSync;
 use rusqlite::{Connection, OptionalExtension};
-use semloop_contracts::{Context, Descriptor, EntityId, Fingerprint, Result, Shape, ShapeKey, ShapeSource};
+use semloop_contracts::{Context, Descriptor, EntityId, ErrorKind, Fingerprint, Result, Shape, ShapeKey, ShapeSource};
 
 pub use self::{
     audit::Audit,
@@ -63,6 +63,7 @@ impl State {
 
 pub struct Document {
     path: PathBuf,
+    file_id: Option<(u64, u64)>,
     context_id: String,
     connection: Mutex<Connection>,
     state: Mutex<Arc<State>>,
@@ -110,6 +111,7 @@ impl Document {
         let context_id =
             format!("{:.32}", Fingerprint::of("context", &(&state.standing.document, path.to_string_lossy())));
         Ok(Self {
+            file_id: file_id(&path),
             path,
             context_id,
             connection: Mutex::new(connection),
@@ -149,6 +151,12 @@ impl Document {
 
     /// Runs `work` on one consistent view of the file, and the state that goes with it.
     fn read<T>(&self, work: impl FnOnce(&Connection, &Arc<State>) -> Result<T>) -> Result<T> {
+        // SQLite would go on committing to a file that nobody can open again.
+        if file_id(&self.path) != self.file_id {
+            return Err(ErrorKind::ModelOpenFailed
+                .because(format!("{} was deleted, moved or replaced while it was open", self.path.display()))
+                .with_hint("If it was moved, move it back: its newest commits may be in the -wal file that stayed. Otherwise restart the server."));
+        }
         let mut connection = self.connection.lock();
         // Taken before the view, so that it cannot be newer than the view.
         let mut state = self.last_seen();
@@ -169,6 +177,18 @@ impl Document {
             *current = state;
         }
     }
+}
+
+#[cfg(unix)]
+fn file_id(path: &Path) -> Option<(u64, u64)> {
+    use std::os::unix::fs::MetadataExt;
+    path.metadata().ok().map(|file| (file.dev(), file.ino()))
+}
+
+/// Windows does not let an open database be deleted or moved.
+#[cfg(not(unix))]
+fn file_id(_: &Path) -> Option<(u64, u64)> {
+    None
 }
 
 impl ShapeSource for Document {
