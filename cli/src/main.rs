@@ -1,6 +1,7 @@
 //! The `semloop` command.
 
 mod account;
+mod audit;
 mod config;
 mod documents;
 mod hosts;
@@ -38,6 +39,8 @@ enum Command {
     Verify(documents::Verify),
     /// Drop a document's old history, keeping its checkpoints and operation ids
     Shrink(documents::Shrink),
+    /// Show what a provider promises, or compare it with a baseline. It needs no host
+    Audit(audit::Audit),
     /// Install or remove a CAD host
     #[command(subcommand)]
     Host(setup::Host),
@@ -71,6 +74,7 @@ fn dispatch(command: Command) -> Result<Succeeded> {
         Command::Diff(command) => command.execute(),
         Command::Verify(command) => command.execute(),
         Command::Shrink(command) => command.execute(),
+        Command::Audit(command) => command.execute(),
         Command::Host(command) => command.execute(),
         Command::Doctor(command) => command.execute(),
     }

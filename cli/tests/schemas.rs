@@ -3,10 +3,11 @@
 use std::{collections::BTreeMap, fs, path::Path};
 
 use schemars::schema_for;
-use semloop_contracts::{Receipt, Reply};
+use semloop_contracts::{Provider, Receipt, Reply};
 use semloop_engine::{
     actions,
     calls::queries,
+    capabilities::Capabilities,
     request::{TransactionArguments, schema::schema_of},
     rules::RulesFile,
 };
@@ -28,11 +29,19 @@ fn plan() -> Value {
     plan
 }
 
+fn providers() -> [Capabilities; 2] {
+    [semloop_builtin::Builtin::default().descriptor(), semloop_build123d::descriptor()].map(|it| Capabilities::of(&it))
+}
+
 fn generated() -> BTreeMap<String, Value> {
+    let [builtin, build123d] = providers();
     let files = [
         ("plan", plan()),
         ("rules", schema_of::<RulesFile>()),
         ("operation-receipt", schema_for!(Receipt).to_value()),
+        ("provider-protocol", schema_for!(semloop_remote::wire::Protocol).to_value()),
+        ("capabilities-builtin", json!(builtin)),
+        ("capabilities-build123d", json!(build123d)),
         ("reply", schema_for!(Reply).to_value()),
         ("tools", semloop_mcp::tools().iter().map(|tool| (tool.name, tool.schema().clone())).collect()),
         ("queries", queries::all().iter().map(|query| (query.name, query.schema.clone())).collect()),
@@ -57,4 +66,49 @@ fn the_schemas_are_those_of_the_types() {
     let drifted: Vec<_> =
         generated.keys().chain(stored.keys()).filter(|name| stored.get(*name) != generated.get(*name)).collect();
     assert!(drifted.is_empty(), "{drifted:?} differ from the types; run this test with SEMLOOP_BLESS=1 and review");
+}
+
+#[test]
+fn every_tool_has_a_capability_descriptor() {
+    let [builtin, _] = providers();
+    let mut names = [builtin.supported("tool."), semloop_mcp::tools().iter().map(|tool| tool.name).collect()];
+    names.iter_mut().for_each(|names| names.sort_unstable());
+    assert_eq!(names[0], names[1]);
+}
+
+fn provider_table() -> String {
+    let all = providers();
+    let row = |title: &str, cell: &dyn Fn(&Capabilities) -> String| {
+        format!("| {title} | {} |\n", all.each_ref().map(cell).join(" | "))
+    };
+    let either = |holds: bool, yes: &str, no: &str| if holds { yes } else { no }.to_owned();
+    let refused = |it: &Capabilities| {
+        let keys = it.capabilities.iter().filter(|it| !it.supported).filter_map(|it| it.key.strip_prefix("action."));
+        keys.map(|name| format!("`{name}`")).reduce(|all, next| format!("{all}, {next}")).unwrap_or("none".to_owned())
+    };
+    [
+        row("", &|it| format!("`{}`", it.provider_id)),
+        row("---", &|_| "---".to_owned()),
+        row("Curved faces", &|it| either(it.exact, "exact", "faceted")),
+        row("Exact formats", &|it| either(it.formats.is_empty(), "none", &it.formats.join(", ").to_uppercase())),
+        row("Host", &|it| either(it.live, "live", "headless")),
+        row("Cost of an edit follows", &|it| either(it.reports_changes, "the change", "the model")),
+        row("Two readings agree within", &|it| format!("{} mm", it.tolerance_mm)),
+        row("Actions", &|it| it.supported("action.").len().to_string()),
+        row("Actions refused", &refused),
+    ]
+    .concat()
+}
+
+#[test]
+fn the_table_of_providers_is_that_of_the_baselines() {
+    const MARKS: [&str; 2] = ["<!-- generated from the baselines -->\n", "<!-- end -->\n"];
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../docs/providers.md");
+    let page = fs::read_to_string(&path).unwrap().replace("\r\n", "\n");
+    let (before, rest) = page.split_once(MARKS[0]).unwrap();
+    let (table, after) = rest.split_once(MARKS[1]).unwrap();
+    if std::env::var_os("SEMLOOP_BLESS").is_some() {
+        return fs::write(path, [before, MARKS[0], &provider_table(), MARKS[1], after].concat()).unwrap();
+    }
+    assert_eq!(table, provider_table(), "run this test with SEMLOOP_BLESS=1");
 }

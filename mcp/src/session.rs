@@ -5,13 +5,11 @@ use std::{
     sync::{Arc, PoisonError, RwLock},
 };
 
-use schemars::JsonSchema;
 use semloop_contracts::{ErrorKind, ReceiptKind, Result};
 use semloop_engine::{
     Caller, Engine,
-    calls::{Answer, DocumentInfo},
+    calls::{Answer, DocumentInfo, ModelOpen},
 };
-use serde::Deserialize;
 use serde_json::Value;
 
 /// Opens a document, or creates it, on the provider that suits it.
@@ -20,15 +18,6 @@ pub type Opener = Box<dyn Fn(&Path) -> Result<Engine> + Send + Sync>;
 pub struct Session {
     engine: RwLock<Arc<Engine>>,
     opener: Opener,
-}
-
-/// Moves the server to another document. The one that was open is already saved.
-#[derive(Deserialize, JsonSchema)]
-pub(crate) struct ModelOpen {
-    /// A name that ends in .semloop, relative to the root folder.
-    file: String,
-    /// Starts an empty document if there is no such file.
-    create: Option<bool>,
 }
 
 impl Session {

@@ -11,7 +11,7 @@ use semloop_engine::{
 };
 use serde_json::{Value, json};
 
-use crate::session::{ModelOpen, Session};
+use crate::session::Session;
 
 /// A tool's receipt, and the PNG that goes with it.
 pub struct Outcome {
@@ -65,7 +65,7 @@ impl Tool {
         let run: Run = Box::new(|tool, session, mut arguments, caller| {
             session.open(decode(&mut arguments, tool.schema(), "arguments"), caller).into()
         });
-        Self::new::<ModelOpen>("model_open", false, run)
+        Self::new::<calls::ModelOpen>("model_open", false, run)
     }
 
     /// The schema of the arguments. Its description is the tool's.

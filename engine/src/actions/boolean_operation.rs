@@ -3,7 +3,7 @@ use semloop_contracts::{BooleanOp, ErrorKind, HostOp, OpKind, Result};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Action, Plan, maker::example_plate};
+use super::{Action, Effect, Plan, maker::example_plate};
 use crate::{request::{Target}, transaction::Scope};
 
 /// Joins, cuts or intersects one solid with another.
@@ -19,6 +19,7 @@ pub struct BooleanOperation {
 }
 
 impl Action for BooleanOperation {
+    const EFFECT: Effect = Effect::COMBINES;
     const NEEDS: &'static [OpKind] = &[OpKind::Combine, OpKind::Delete];
 
     fn example() -> Value {

@@ -4,7 +4,7 @@ use semloop_contracts::{OpKind, Result};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Action, Plan, maker::example_plate, placing};
+use super::{Action, Effect, Plan, maker::example_plate, placing};
 use crate::{request::{Point, Target}, transaction::Scope};
 
 /// Copies an entity, with its tag, material and hidden state.
@@ -18,6 +18,7 @@ pub struct CopyEntity {
 }
 
 impl Action for CopyEntity {
+    const EFFECT: Effect = Effect::ADDS;
     const NEEDS: &'static [OpKind] = &[OpKind::Copy, OpKind::SetProperties];
 
     fn example() -> Value {

@@ -4,7 +4,7 @@ use semloop_contracts::{OpKind, Result, Solid};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Action, Plan, maker::{Maker, example_plate}};
+use super::{Action, Effect, Plan, maker::{Maker, example_plate}};
 use crate::{request::{Point}, transaction::Scope};
 
 /// A box along the axes.
@@ -19,6 +19,7 @@ pub struct CreateBox {
 }
 
 impl Action for CreateBox {
+    const EFFECT: Effect = Effect::MAKES;
     const NEEDS: &'static [OpKind] = &[OpKind::Box];
 
     fn example() -> Value {

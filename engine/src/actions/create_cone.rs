@@ -3,7 +3,7 @@ use semloop_contracts::{ErrorKind, OpKind, Result, Solid};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Action, Plan, maker::Maker};
+use super::{Action, Effect, Plan, maker::Maker};
 use crate::{request::{Direction, Length, Point}, transaction::Scope};
 
 /// A cone, or a cone with its tip cut off.
@@ -23,6 +23,7 @@ pub struct CreateCone {
 }
 
 impl Action for CreateCone {
+    const EFFECT: Effect = Effect::MAKES;
     const NEEDS: &'static [OpKind] = &[OpKind::Cone];
 
     fn example() -> Value {

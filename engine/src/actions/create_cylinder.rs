@@ -3,7 +3,7 @@ use semloop_contracts::{OpKind, Result, Solid};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Action, Plan, maker::Maker};
+use super::{Action, Effect, Plan, maker::Maker};
 use crate::{request::{Direction, Length, Point}, transaction::Scope};
 
 /// A cylinder.
@@ -20,6 +20,7 @@ pub struct CreateCylinder {
 }
 
 impl Action for CreateCylinder {
+    const EFFECT: Effect = Effect::MAKES;
     const NEEDS: &'static [OpKind] = &[OpKind::Cylinder];
 
     fn example() -> Value {

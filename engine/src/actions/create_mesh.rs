@@ -7,7 +7,7 @@ use semloop_contracts::{ErrorKind, OpKind, Result, Solid, limits::MAX_TRIANGLES}
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Action, Plan, maker::Maker};
+use super::{Action, Effect, Plan, maker::Maker};
 use crate::{request::{Point}, transaction::Scope};
 
 /// A shape from points and flat faces. If it is not closed it becomes a mesh, which has no volume and cannot be cut.
@@ -23,6 +23,7 @@ pub struct CreateMesh {
 }
 
 impl Action for CreateMesh {
+    const EFFECT: Effect = Effect::MAKES;
     const NEEDS: &'static [OpKind] = &[OpKind::Mesh];
 
     fn example() -> Value {

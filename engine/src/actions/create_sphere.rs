@@ -3,7 +3,7 @@ use semloop_contracts::{OpKind, Result, Solid};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Action, Plan, maker::Maker};
+use super::{Action, Effect, Plan, maker::Maker};
 use crate::{request::{Length, Point}, transaction::Scope};
 
 /// A sphere.
@@ -17,6 +17,7 @@ pub struct CreateSphere {
 }
 
 impl Action for CreateSphere {
+    const EFFECT: Effect = Effect::MAKES;
     const NEEDS: &'static [OpKind] = &[OpKind::Sphere];
 
     fn example() -> Value {

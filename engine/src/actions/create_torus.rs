@@ -3,7 +3,7 @@ use semloop_contracts::{ErrorKind, OpKind, Result, Solid};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Action, Plan, maker::Maker};
+use super::{Action, Effect, Plan, maker::Maker};
 use crate::{request::{Direction, Length, Point}, transaction::Scope};
 
 /// A ring with a round section.
@@ -21,6 +21,7 @@ pub struct CreateTorus {
 }
 
 impl Action for CreateTorus {
+    const EFFECT: Effect = Effect::MAKES;
     const NEEDS: &'static [OpKind] = &[OpKind::Torus];
 
     fn example() -> Value {

@@ -3,7 +3,7 @@ use semloop_contracts::{HostOp, OpKind, Result};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Action, Plan, maker::example_plate};
+use super::{Action, Effect, Plan, maker::example_plate};
 use crate::{request::{Target}, transaction::Scope};
 
 /// Deletes an entity. `restore` can bring it back.
@@ -13,6 +13,7 @@ pub struct DeleteEntity {
 }
 
 impl Action for DeleteEntity {
+    const EFFECT: Effect = Effect::DELETES;
     const NEEDS: &'static [OpKind] = &[OpKind::Delete];
 
     fn example() -> Value {

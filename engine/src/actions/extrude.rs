@@ -4,7 +4,7 @@ use semloop_contracts::{ErrorKind, OpKind, Result, Solid, limits::MIN_SIZE_MM};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Action, Plan, maker::Maker, profile::ProfileParams};
+use super::{Action, Effect, Plan, maker::Maker, profile::ProfileParams};
 use crate::{request::{Degrees, Length}, transaction::Scope};
 
 /// A flat profile pulled along its plane's normal.
@@ -21,6 +21,7 @@ pub struct Extrude {
 }
 
 impl Action for Extrude {
+    const EFFECT: Effect = Effect::MAKES;
     const NEEDS: &'static [OpKind] = &[OpKind::Extrusion];
 
     fn example() -> Value {

@@ -10,7 +10,7 @@ use semloop_geometry::{
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Action, Plan, maker::example_plate, placing, profile::default_x_axis};
+use super::{Action, Effect, Plan, maker::example_plate, placing, profile::default_x_axis};
 use crate::{
     model::Entity,
     request::{Degrees, Direction, Length, Point, Scale, Target},
@@ -95,6 +95,7 @@ struct Mouth {
 }
 
 impl Action for Hole {
+    const EFFECT: Effect = Effect::RESHAPES;
     const NEEDS: &'static [OpKind] = &[OpKind::Combine, OpKind::Cylinder];
 
     fn example() -> Value {

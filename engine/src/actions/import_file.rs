@@ -13,7 +13,7 @@ use semloop_geometry::files;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Action, Plan};
+use super::{Action, Effect, Plan};
 use crate::{files::FileKind, request::check_name, transaction::Scope, wording};
 
 /// Brings in a file, one entity for each part. STL, OBJ and 3MF work everywhere; STEP, IGES and BREP on an exact
@@ -52,6 +52,7 @@ impl Source {
 }
 
 impl Action for ImportFile {
+    const EFFECT: Effect = Effect::ADDS;
     const NEEDS: &'static [OpKind] = &[OpKind::Mesh, OpKind::Copy, OpKind::SetProperties];
 
     fn example() -> Value {

@@ -4,7 +4,7 @@ use semloop_contracts::{ErrorKind, OpKind, Result, limits::MIN_SIZE_MM};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Action, Plan, maker::example_plate, placing};
+use super::{Action, Effect, Plan, maker::example_plate, placing};
 use crate::{request::{Point, Target}, transaction::Scope};
 
 /// Makes copies along a line. They keep the source's name, so give them by id or as "$label.1".
@@ -19,6 +19,7 @@ pub struct LinearArray {
 }
 
 impl Action for LinearArray {
+    const EFFECT: Effect = Effect::ADDS;
     const NEEDS: &'static [OpKind] = &[OpKind::Copy, OpKind::SetProperties];
 
     fn example() -> Value {

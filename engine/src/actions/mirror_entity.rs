@@ -4,7 +4,7 @@ use semloop_contracts::{OpKind, Result};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Action, Plan, maker::example_plate, placing};
+use super::{Action, Effect, Plan, maker::example_plate, placing};
 use crate::{request::{Direction, Point, Target}, transaction::Scope};
 
 /// Reflects an entity in a plane, in place. Copy it first to keep both halves.
@@ -16,6 +16,7 @@ pub struct MirrorEntity {
 }
 
 impl Action for MirrorEntity {
+    const EFFECT: Effect = Effect::MOVES;
     const NEEDS: &'static [OpKind] = &[OpKind::Place];
 
     fn example() -> Value {

@@ -12,6 +12,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::{
+    capabilities::Effect,
     model::Tables,
     request::{self, schema},
     transaction::Scope,
@@ -60,6 +61,7 @@ actions! {
 
 /// An action's parameters. Their doc comments are its help text, and its file's name is its name.
 pub(crate) trait Action: DeserializeOwned + JsonSchema + Send + 'static {
+    const EFFECT: Effect;
     /// What a provider must declare to offer this action.
     const NEEDS: &'static [OpKind];
 
@@ -106,6 +108,7 @@ type Decoder = fn(&mut Value, &Value) -> Result<Box<dyn Lower>>;
 /// A row of the action table.
 pub struct Definition {
     pub name: &'static str,
+    pub effect: Effect,
     pub needs: &'static [OpKind],
     pub example: fn() -> Value,
     make_schema: fn() -> Value,
@@ -117,6 +120,7 @@ impl Definition {
     fn of<A: Action>(name: &'static str) -> Self {
         Self {
             name,
+            effect: A::EFFECT,
             needs: A::NEEDS,
             example: A::example,
             make_schema: schema::schema_of::<A>,

@@ -4,7 +4,7 @@ use semloop_contracts::{OpKind, Result};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Action, Plan, maker::example_plate, placing};
+use super::{Action, Effect, Plan, maker::example_plate, placing};
 use crate::{request::{Point, Target}, transaction::Scope};
 
 /// Moves an entity by a vector.
@@ -15,6 +15,7 @@ pub struct MoveEntity {
 }
 
 impl Action for MoveEntity {
+    const EFFECT: Effect = Effect::MOVES;
     const NEEDS: &'static [OpKind] = &[OpKind::Place];
 
     fn example() -> Value {

@@ -3,7 +3,7 @@ use semloop_contracts::{ErrorKind, OpKind, Result};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Action, Plan, maker::example_plate, placing};
+use super::{Action, Effect, Plan, maker::example_plate, placing};
 use crate::{request::{Degrees, Direction, Point, Target}, transaction::Scope};
 
 /// Makes copies round an axis. They keep the source's name, so give them by id or as "$label.1".
@@ -20,6 +20,7 @@ pub struct RadialArray {
 }
 
 impl Action for RadialArray {
+    const EFFECT: Effect = Effect::ADDS;
     const NEEDS: &'static [OpKind] = &[OpKind::Copy, OpKind::SetProperties];
 
     fn example() -> Value {

@@ -3,7 +3,7 @@ use semloop_contracts::{ErrorKind, OpKind, Result};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Action, Plan, set_rule::refuse_owners_name};
+use super::{Action, Effect, Plan, set_rule::refuse_owners_name};
 use crate::{transaction::Scope, wording};
 
 /// Removes a rule.
@@ -13,6 +13,7 @@ pub struct RemoveRule {
 }
 
 impl Action for RemoveRule {
+    const EFFECT: Effect = Effect::REMOVES_RULE;
     const NEEDS: &'static [OpKind] = &[];
 
     fn example() -> Value {

@@ -3,7 +3,7 @@ use semloop_contracts::{HostOp, OpKind, Result};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Action, Plan, maker::example_plate};
+use super::{Action, Effect, Plan, maker::example_plate};
 use crate::{request::{NumberOrText}, transaction::Scope};
 
 /// Returns the whole model, with its rules and locks, to an earlier state. It is a new commit, so it can be undone too.
@@ -14,6 +14,7 @@ pub struct Restore {
 }
 
 impl Action for Restore {
+    const EFFECT: Effect = Effect::REWINDS;
     const NEEDS: &'static [OpKind] = &[OpKind::Restore, OpKind::Delete];
 
     fn example() -> Value {

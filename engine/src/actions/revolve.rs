@@ -4,7 +4,7 @@ use semloop_contracts::{ErrorKind, OpKind, Result, Solid};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Action, Plan, maker::Maker, profile::ProfileParams};
+use super::{Action, Effect, Plan, maker::Maker, profile::ProfileParams};
 use crate::{request::{Degrees, Direction, Point}, transaction::Scope};
 
 /// A flat profile turned about an axis that lies in its plane.
@@ -21,6 +21,7 @@ pub struct Revolve {
 }
 
 impl Action for Revolve {
+    const EFFECT: Effect = Effect::MAKES;
     const NEEDS: &'static [OpKind] = &[OpKind::Revolution];
 
     fn example() -> Value {

@@ -3,7 +3,7 @@ use semloop_contracts::{OpKind, Result};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Action, Plan, maker::example_plate, placing};
+use super::{Action, Effect, Plan, maker::example_plate, placing};
 use crate::{request::{Degrees, Direction, Point, Target}, transaction::Scope};
 
 /// Turns an entity about an axis.
@@ -17,6 +17,7 @@ pub struct RotateEntity {
 }
 
 impl Action for RotateEntity {
+    const EFFECT: Effect = Effect::MOVES;
     const NEEDS: &'static [OpKind] = &[OpKind::Place];
 
     fn example() -> Value {

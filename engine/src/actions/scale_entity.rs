@@ -4,7 +4,7 @@ use semloop_contracts::{ErrorKind, OpKind, Result};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Action, Plan, maker::example_plate, placing};
+use super::{Action, Effect, Plan, maker::example_plate, placing};
 use crate::{request::{Point, Target}, transaction::Scope};
 
 /// Scales an entity along the axes.
@@ -25,6 +25,7 @@ enum Factors {
 }
 
 impl Action for ScaleEntity {
+    const EFFECT: Effect = Effect::MOVES;
     const NEEDS: &'static [OpKind] = &[OpKind::Place];
 
     fn example() -> Value {

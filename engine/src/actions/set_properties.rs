@@ -3,7 +3,7 @@ use semloop_contracts::{ErrorKind, HostOp, OpKind, Properties, Result};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Action, Plan, maker::example_plate};
+use super::{Action, Effect, Plan, maker::example_plate};
 use crate::{request::{Target, check_label}, transaction::Scope};
 
 /// Renames, tags, hides or locks an entity. What is left out stays as it is.
@@ -22,6 +22,7 @@ pub struct SetProperties {
 }
 
 impl Action for SetProperties {
+    const EFFECT: Effect = Effect::ASSIGNS;
     const NEEDS: &'static [OpKind] = &[OpKind::SetProperties];
 
     fn example() -> Value {

@@ -3,7 +3,7 @@ use semloop_contracts::{ErrorKind, OpKind, Result};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Action, Plan, maker::example_plate};
+use super::{Action, Effect, Plan, maker::example_plate};
 use crate::{rules::RuleParams, transaction::Scope};
 
 /// Sets or replaces a rule, which every later transaction must keep. A rule that does not hold cannot be set.
@@ -14,6 +14,7 @@ pub struct SetRule {
 }
 
 impl Action for SetRule {
+    const EFFECT: Effect = Effect::SETS_RULE;
     const NEEDS: &'static [OpKind] = &[];
 
     fn example() -> Value {

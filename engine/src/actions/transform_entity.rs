@@ -4,7 +4,7 @@ use semloop_contracts::{ErrorKind, HostOp, OpKind, Result};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Action, Plan, maker::example_plate};
+use super::{Action, Effect, Plan, maker::example_plate};
 use crate::{request::{Target}, transaction::Scope};
 
 /// Sets an entity's placement outright, so that doing it twice changes nothing more.
@@ -17,6 +17,7 @@ pub struct TransformEntity {
 }
 
 impl Action for TransformEntity {
+    const EFFECT: Effect = Effect::ASSIGNS;
     const NEEDS: &'static [OpKind] = &[OpKind::Place];
 
     fn example() -> Value {

@@ -69,7 +69,7 @@ impl Call for Help {
         match topic {
             "expect" => Ok(reference(topic, &schema_of::<Expect>())),
             "options" => Ok(reference(topic, &schema_of::<Options>())),
-            "limits" => Ok(capabilities::limits()),
+            "limits" => Ok(json!(capabilities::limits())),
             _ => Err(unknown(topic)),
         }
     }

@@ -23,7 +23,7 @@ pub use self::{
     entities::{DocumentInfo, GetEntityState, ObjectList},
     help::{Help, WORKFLOW},
     history::{Checkpoint, Diff, History, ReconcileOperation, Recover},
-    outputs::{ModelExport, ModelList, ModelSave, RenderView},
+    outputs::{ModelExport, ModelList, ModelOpen, ModelSave, RenderView},
     queries::Query,
     system::{SystemCapabilities, SystemStatus},
 };

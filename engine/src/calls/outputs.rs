@@ -169,6 +169,16 @@ impl Call for ModelExport {
     }
 }
 
+// An engine has one document, so the server that owns the engines answers this one.
+/// Moves the server to another document. The one that was open is already saved.
+#[derive(Deserialize, JsonSchema)]
+pub struct ModelOpen {
+    /// A name that ends in .semloop, relative to the root folder.
+    pub file: String,
+    /// Starts an empty document if there is no such file.
+    pub create: Option<bool>,
+}
+
 /// Saves a copy of the document, with its history. The open document needs no saving: every commit is on disk.
 #[derive(Deserialize, JsonSchema)]
 pub struct ModelSave {

@@ -5,8 +5,8 @@ use semloop_contracts::Result;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Call, View};
-use crate::capabilities;
+use super::{Call, Paging, View};
+use crate::capabilities::Capabilities;
 
 /// Health, the root folder for files, and what is running. It answers at once, even during a long step.
 #[derive(Deserialize, JsonSchema)]
@@ -41,17 +41,34 @@ impl Call for SystemStatus {
     }
 }
 
-/// What this provider can do, the limits, and a fingerprint of both.
+/// What this provider promises: limits, and a descriptor of each action, query and tool, a page at a time.
 #[derive(Deserialize, JsonSchema)]
-pub struct SystemCapabilities {}
+pub struct SystemCapabilities {
+    /// Only descriptors whose key contains this, such as "hole" or "tool.".
+    key: Option<String>,
+    #[serde(flatten)]
+    paging: Paging,
+}
 
 impl Call for SystemCapabilities {
     const NAME: &'static str = "system_capabilities";
 
     fn run(self, view: &mut View) -> Result<Value> {
+        // The rest of the reply takes more room than an ordinary page's.
+        const MOST_PER_PAGE: usize = 7;
         let descriptor = view.engine.descriptor();
-        let mut result = capabilities::describe(&descriptor);
-        result["capability_fingerprint"] = json!(capabilities::fingerprint(&descriptor));
+        let all = Capabilities::of(&descriptor);
+        let chosen: Vec<_> =
+            all.capabilities.iter().filter(|it| it.key.contains(self.key.as_deref().unwrap_or(""))).collect();
+        let paging = Paging { limit: Some(self.paging.limit().min(MOST_PER_PAGE)), ..self.paging };
+        let (page, next) = paging.by_offset(&chosen, |capability| capability)?;
+        let mut result = json!(Capabilities { capabilities: Vec::new(), ..all.clone() });
+        result["capability_fingerprint"] = json!(all.fingerprint());
+        result["observed_runtime"] = json!({"host_version": descriptor.host_version});
+        result["actions"] = json!(all.supported("action."));
+        result["preferred_tools"] = json!(all.supported("tool."));
+        result["compatibility_tools"] = json!([]);
+        (result["capabilities"], result["total"], result["next_cursor"]) = (json!(page), json!(chosen.len()), next);
         Ok(result)
     }
 }

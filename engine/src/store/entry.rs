@@ -41,7 +41,7 @@ impl HostStamp {
         Self {
             provider: descriptor.name.clone(),
             host_version: descriptor.host_version.clone(),
-            capability_fingerprint: crate::capabilities::fingerprint(descriptor),
+            capability_fingerprint: crate::capabilities::Capabilities::of(descriptor).fingerprint(),
         }
     }
 }

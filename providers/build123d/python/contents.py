@@ -74,7 +74,7 @@ class Contents:
 
     def _united(self, name: str, solids: list[TopoDS_Shape]) -> TopoDS_Shape:
         """Solids that overlap would count their shared volume twice."""
-        boxes = [topology.bounds(solid) for solid in solids]
+        boxes = [topology.rough_bounds(solid) for solid in solids]
         may_overlap = any(
             (a[0] < b[1] - 1e-6).all() and (b[0] < a[1] - 1e-6).all() for at, a in enumerate(boxes) for b in boxes[:at]
         )

@@ -8,17 +8,25 @@ import numpy as np
 from numpy.typing import NDArray
 from OCP.Bnd import Bnd_Box
 from OCP.BRep import BRep_Builder
+from OCP.BRepAdaptor import BRepAdaptor_Surface
 from OCP.BRepBndLib import BRepBndLib
-from OCP.BRepBuilderAPI import BRepBuilderAPI_Copy, BRepBuilderAPI_GTransform, BRepBuilderAPI_Transform
+from OCP.BRepBuilderAPI import (
+    BRepBuilderAPI_Copy,
+    BRepBuilderAPI_GTransform,
+    BRepBuilderAPI_MakeFace,
+    BRepBuilderAPI_Transform,
+)
 from OCP.BRepCheck import BRepCheck_Analyzer
+from OCP.BRepExtrema import BRepExtrema_DistShapeShape
 from OCP.BRepGProp import BRepGProp
 from OCP.collections import IndexedMap_TopoDS_Shape_TopTools_ShapeMapHasher
-from OCP.gp import gp_GTrsf, gp_Mat, gp_Trsf, gp_XYZ
+from OCP.GeomAbs import GeomAbs_SurfaceType
+from OCP.gp import gp_Dir, gp_GTrsf, gp_Mat, gp_Pln, gp_Pnt, gp_Trsf, gp_XYZ
 from OCP.GProp import GProp_GProps
 from OCP.TopAbs import TopAbs_ShapeEnum
 from OCP.TopExp import TopExp
 from OCP.TopLoc import TopLoc_Location
-from OCP.TopoDS import TopoDS_Compound, TopoDS_Shape
+from OCP.TopoDS import TopoDS, TopoDS_Compound, TopoDS_Shape
 
 from semloop_bridge import Placement
 
@@ -28,6 +36,14 @@ SOLID = TopAbs_ShapeEnum.TopAbs_SOLID
 SHELL = TopAbs_ShapeEnum.TopAbs_SHELL
 FACE = TopAbs_ShapeEnum.TopAbs_FACE
 EDGE = TopAbs_ShapeEnum.TopAbs_EDGE
+VERTEX = TopAbs_ShapeEnum.TopAbs_VERTEX
+
+_RULED = (
+    GeomAbs_SurfaceType.GeomAbs_Plane,
+    GeomAbs_SurfaceType.GeomAbs_Cylinder,
+    GeomAbs_SurfaceType.GeomAbs_Cone,
+    GeomAbs_SurfaceType.GeomAbs_SurfaceOfExtrusion,
+)
 
 # Without a target accuracy, integration uses a fixed rule that is off by 4e-4 on some ordinary parts.
 INTEGRATION_ACCURACY = 1e-9
@@ -75,13 +91,38 @@ def area(shape: TopoDS_Shape) -> float:
     return properties.Mass()
 
 
-def bounds(shape: TopoDS_Shape) -> Array:
-    """The lowest and the highest corner, without the 1e-7 that is added round curved faces."""
+def rough_bounds(shape: TopoDS_Shape) -> Array:
+    """The lowest and the highest corner. They can be far too wide for a trimmed face that curves both ways."""
     box = Bnd_Box()
     BRepBndLib.AddOptimal_s(shape, box, False, False)
-    corners = np.array([box.CornerMin().Coord(), box.CornerMax().Coord()])
+    return np.array([box.CornerMin().Coord(), box.CornerMax().Coord()])
+
+
+def bounds(shape: TopoDS_Shape) -> Array:
+    """The lowest and the highest corner, tight."""
+    corners = rough_bounds(compound(parts(shape, EDGE) + parts(shape, VERTEX)))
+    # A ruled face has its extremes on its edges. Any other may bulge past them.
+    faces = [TopoDS.Face(face) for face in parts(shape, FACE)]
+    bulging = [(face, rough_bounds(face)) for face in faces if BRepAdaptor_Surface(face, False).GetType() not in _RULED]
+    for side, sign in enumerate((-1, 1)):
+        for axis in range(3):
+            for face, rough in sorted(bulging, key=lambda pair: -sign * pair[1][side, axis]):
+                if sign * (rough[side, axis] - corners[side, axis]) > 2e-7:
+                    reach = _reach(face, rough, side, axis)
+                    corners[side, axis] = sign * max(sign * corners[side, axis], sign * reach)
+    # Curves come with 1e-7 added all round.
     rounded = corners.round(4)
     return np.where(abs(abs(corners - rounded) - 1e-7) < 1e-9, rounded, corners)
+
+
+def _reach(face: TopoDS_Shape, rough: Array, side: int, axis: int) -> float:
+    """How far a face goes along an axis, from its distance to a wall just beyond it."""
+    sign, size = 2 * side - 1, float(np.linalg.norm(rough[1] - rough[0]))
+    foot = rough.mean(axis=0)
+    foot[axis] = rough[side, axis] + sign * size / 10
+    plane = gp_Pln(gp_Pnt(*foot.tolist()), gp_Dir(*np.eye(3)[axis].tolist()))
+    distance = BRepExtrema_DistShapeShape(face, BRepBuilderAPI_MakeFace(plane, -size, size, -size, size).Face())
+    return float(foot[axis] - sign * distance.Value() if distance.IsDone() else rough[side, axis])
 
 
 def matrix(placement: Placement) -> Array:

@@ -168,8 +168,10 @@ class MemoryHost(Generic[ShapeT]):
                 return self._combined(op, [(kernel.make(solid), IDENTITY) for solid in op["tools"]])
             case "combine_with":
                 return self._combined(op, [(entities[op["tool"]].shape, entities[op["tool"]].placement)])
-            case "place" | "copy":
-                return op["id"], replace(entities[op.get("source", op["id"])], placement=op["placement"])
+            case "place":
+                return op["id"], replace(entities[op["id"]], placement=op["placement"])
+            case "copy":
+                return op["id"], replace(entities[op["source"]], placement=op["placement"])
             case "set_properties":
                 return op["id"], replace(entities[op["id"]], properties=op["properties"])
             case "delete":

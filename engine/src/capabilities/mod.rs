@@ -1,0 +1,252 @@
+//! What the engine promises on a provider, in descriptor schema 2. It is derived from the tables of actions,
+//! queries and tools, and needs no running host.
+
+mod audit;
+
+use std::collections::BTreeMap;
+
+use semloop_contracts::{Descriptor, Fingerprint, RECEIPT_SCHEMA_VERSION, ReceiptKind, limits};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+pub use self::audit::{Finding, compare};
+use crate::{
+    Command, actions,
+    calls::{self, Call, queries},
+    request::{
+        GeometryArguments, RestoreArguments, TransactionArguments,
+        schema::{marked_key, schema_of},
+    },
+};
+
+pub const SCHEMA_VERSION: u32 = 2;
+
+/// What an action does to ids, and what doing it twice does.
+#[derive(Clone, Copy)]
+pub struct Effect {
+    identity: &'static str,
+    idempotence: &'static str,
+    destructive: bool,
+}
+
+impl Effect {
+    pub const MAKES: Self = Self::new("new_id_or_target_keeps_id", "not_idempotent", true);
+    pub const ADDS: Self = Self::new("new_ids", "not_idempotent", false);
+    pub const RESHAPES: Self = Self::new("persistent_id_same", "not_idempotent", true);
+    pub const COMBINES: Self = Self::new("target_keeps_id_tool_consumed", "not_idempotent", true);
+    pub const MOVES: Self = Self::new("persistent_id_same", "relative_guarded", false);
+    pub const ASSIGNS: Self = Self::new("persistent_id_same", "absolute_replay_safe", false);
+    pub const DELETES: Self = Self::new("persistent_id_consumed", "not_idempotent", true);
+    pub const SETS_RULE: Self = Self::new("name_identity", "name_upsert", false);
+    pub const REMOVES_RULE: Self = Self::new("name_identity", "not_idempotent", true);
+    pub const REWINDS: Self = Self::new("earlier_ids_return", "absolute_replay_safe", true);
+    const ANY: Self = Self::new("action_defined", "once_for_each_operation_id", true);
+    const READS: Self = Self::new("none", "read_only", false);
+    const WRITES_FILE: Self = Self::new("none", "conditional_overwrite", true);
+    const STEERS: Self = Self::new("none", "replay_safe", false);
+
+    const fn new(identity: &'static str, idempotence: &'static str, destructive: bool) -> Self {
+        Self { identity, idempotence, destructive }
+    }
+}
+
+/// One tool, action or query.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Capability {
+    /// The tool through which it is reached.
+    pub tool: String,
+    pub key: String,
+    pub supported: bool,
+    pub mode: String,
+    pub safety_class: String,
+    pub read_only: bool,
+    pub destructive: bool,
+    pub transactional: bool,
+    pub rollback_verified: bool,
+    pub guarantees: Vec<String>,
+    pub identity_semantics: String,
+    pub unit_semantics: String,
+    pub coordinate_space: Vec<String>,
+    pub idempotence: String,
+    pub preconditions: Vec<String>,
+    /// Each with `?` after it if it may be left out.
+    pub parameters: Vec<String>,
+    /// Those of the provider's limits that apply to this alone.
+    pub limits: BTreeMap<String, Value>,
+    pub runtime_versions: Vec<String>,
+    pub deprecated: bool,
+    pub replacement: Option<String>,
+    pub preferred: bool,
+    pub receipt_kind: ReceiptKind,
+    pub receipt_schema_version: u32,
+}
+
+/// All that a provider promises, without anything that depends on the machine. A baseline is one of these.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Capabilities {
+    pub provider_id: String,
+    pub capability_schema_version: u32,
+    pub exact: bool,
+    pub live: bool,
+    pub reports_changes: bool,
+    pub tolerance_mm: f64,
+    pub formats: Vec<String>,
+    pub limits: BTreeMap<String, Value>,
+    pub capabilities: Vec<Capability>,
+}
+
+/// The stated limits, by name.
+pub fn limits() -> BTreeMap<String, Value> {
+    let all = [
+        ("max_steps", json!(limits::MAX_STEPS)),
+        ("max_new_entities", json!(limits::MAX_NEW_ENTITIES)),
+        ("max_triangles", json!(limits::MAX_TRIANGLES)),
+        ("max_holes", json!(limits::MAX_HOLES)),
+        ("max_profile_edges", json!(limits::MAX_PROFILE_EDGES)),
+        ("max_file_bytes", json!(limits::MAX_FILE_BYTES)),
+        ("max_request_bytes", json!(limits::MAX_REQUEST_BYTES)),
+        ("max_reply_bytes", json!(limits::MAX_REPLY_BYTES)),
+        ("max_name_characters", json!(limits::MAX_NAME_CHARS)),
+        ("min_size_mm", json!(limits::MIN_SIZE_MM)),
+        ("max_coordinate_mm", json!(limits::MAX_EXTENT_MM)),
+    ];
+    all.into_iter().map(|(name, limit)| (name.to_owned(), limit)).collect()
+}
+
+/// The limit that goes with a parameter of this name.
+const PARAMETER_LIMITS: [(&str, &str); 6] = [
+    ("steps", "max_steps"),
+    ("count", "max_new_entities"),
+    ("faces", "max_triangles"),
+    ("at", "max_holes"),
+    ("profile", "max_profile_edges"),
+    ("file_unit", "max_file_bytes"),
+];
+
+fn texts<const N: usize>(words: [&str; N]) -> Vec<String> {
+    words.map(str::to_owned).to_vec()
+}
+
+impl Capability {
+    fn new(key: String, tool: &str, kind: ReceiptKind, effect: Effect, schema: &Value, provider: &Descriptor) -> Self {
+        let (mutates, has) = (kind == ReceiptKind::Operation, |key: &str| schema["properties"].get(key).is_some());
+        let mut guarantees = texts(["honest"]);
+        if mutates {
+            guarantees.extend(texts(["atomic", "guarded", "checked", "framed", "restored", "durable", "once"]));
+            guarantees.extend(provider.reports_changes.then(|| "flat".to_owned()));
+        }
+        let (all_limits, own_limits) = (limits(), PARAMETER_LIMITS.into_iter().filter(|(key, _)| has(key)));
+        let keys = schema["properties"].as_object().into_iter().flat_map(serde_json::Map::keys);
+        Self {
+            tool: tool.to_owned(),
+            key,
+            supported: true,
+            mode: if provider.live { "live" } else { "headless" }.to_owned(),
+            safety_class: match kind {
+                ReceiptKind::Operation => "strict_mutation",
+                ReceiptKind::Query => "read_only",
+                ReceiptKind::ExternalSideEffect => "external_side_effect",
+            }
+            .to_owned(),
+            read_only: kind == ReceiptKind::Query,
+            destructive: effect.destructive,
+            transactional: mutates,
+            rollback_verified: mutates,
+            guarantees,
+            identity_semantics: effect.identity.to_owned(),
+            unit_semantics: if mutates || has("unit") || tool == "query" {
+                "explicit:mm|cm|m|in|ft|model"
+            } else {
+                "none"
+            }
+            .to_owned(),
+            coordinate_space: texts(["model"]),
+            idempotence: effect.idempotence.to_owned(),
+            preconditions: if mutates { texts(["if_context", "if_match"]) } else { Vec::new() },
+            parameters: keys.map(|key| marked_key(schema, key)).collect(),
+            limits: own_limits.map(|(_, name)| (name.to_owned(), all_limits[name].clone())).collect(),
+            runtime_versions: Vec::new(),
+            deprecated: false,
+            replacement: None,
+            preferred: true,
+            receipt_kind: kind,
+            receipt_schema_version: RECEIPT_SCHEMA_VERSION,
+        }
+    }
+}
+
+impl Capabilities {
+    pub fn of(provider: &Descriptor) -> Self {
+        let action = |action: &actions::Definition| {
+            let (key, tool) = (format!("action.{}", action.name), Command::Geometry.name());
+            let capability =
+                Capability::new(key, tool, ReceiptKind::Operation, action.effect, action.schema(), provider);
+            Capability { supported: action.missing_on(provider).is_none(), ..capability }
+        };
+        let query = |query: &queries::Definition| {
+            Capability::new(
+                format!("query.{}", query.name),
+                "query",
+                ReceiptKind::Query,
+                Effect::READS,
+                &query.schema,
+                provider,
+            )
+        };
+        let tool = |(name, kind, effect, schema): (&str, _, _, Value)| {
+            let supported = actions::find(name).map_or(true, |action| action.missing_on(provider).is_none());
+            Capability { supported, ..Capability::new(format!("tool.{name}"), name, kind, effect, &schema, provider) }
+        };
+        let capabilities = actions::all().iter().map(action).chain(queries::all().iter().map(query));
+        Self {
+            provider_id: provider.name.clone(),
+            capability_schema_version: SCHEMA_VERSION,
+            exact: provider.exact,
+            live: provider.live,
+            reports_changes: provider.reports_changes,
+            tolerance_mm: provider.tolerance,
+            formats: provider.formats.iter().cloned().collect(),
+            limits: limits(),
+            capabilities: capabilities.chain(tools().into_iter().map(tool)).collect(),
+        }
+    }
+
+    pub fn fingerprint(&self) -> Fingerprint {
+        Fingerprint::of("capabilities", self)
+    }
+
+    /// The supported names after a prefix of the keys, such as `action.`.
+    pub fn supported(&self, prefix: &str) -> Vec<&str> {
+        let offered = self.capabilities.iter().filter(|capability| capability.supported);
+        offered.filter_map(|capability| capability.key.strip_prefix(prefix)).collect()
+    }
+}
+
+fn tools() -> Vec<(&'static str, ReceiptKind, Effect, Value)> {
+    fn call<C: Call>(effect: Effect) -> (&'static str, ReceiptKind, Effect, Value) {
+        (C::NAME, C::KIND, effect, schema_of::<C>())
+    }
+    let (mutation, side_effect) = (ReceiptKind::Operation, ReceiptKind::ExternalSideEffect);
+    vec![
+        (Command::Transaction.name(), mutation, Effect::ANY, schema_of::<TransactionArguments>()),
+        (Command::Geometry.name(), mutation, Effect::ANY, schema_of::<GeometryArguments>()),
+        (Command::Restore.name(), mutation, Effect::REWINDS, schema_of::<RestoreArguments>()),
+        call::<calls::Help>(Effect::READS),
+        call::<calls::SystemStatus>(Effect::READS),
+        call::<calls::SystemCapabilities>(Effect::READS),
+        call::<calls::DocumentInfo>(Effect::READS),
+        call::<calls::ObjectList>(Effect::READS),
+        call::<calls::GetEntityState>(Effect::READS),
+        call::<calls::Query>(Effect::READS),
+        call::<calls::RenderView>(Effect::READS),
+        call::<calls::ReconcileOperation>(Effect::READS),
+        call::<calls::History>(Effect::READS),
+        call::<calls::Diff>(Effect::READS),
+        call::<calls::ModelList>(Effect::READS),
+        call::<calls::Checkpoint>(Effect::STEERS),
+        call::<calls::Recover>(Effect { destructive: true, ..Effect::STEERS }),
+        call::<calls::ModelExport>(Effect::WRITES_FILE),
+        call::<calls::ModelSave>(Effect::WRITES_FILE),
+        ("model_open", side_effect, Effect::STEERS, schema_of::<calls::ModelOpen>()),
+    ]
+}
