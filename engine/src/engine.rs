@@ -145,6 +145,9 @@ impl Engine {
     /// How long a stopped host gets to roll back before its caller is answered without that proof.
     const GRACE: Duration = Duration::from_millis(500);
 
+    /// How long a caller waits for a disk that has been handed a commit.
+    const DISK_PATIENCE: Duration = Duration::from_secs(600);
+
     /// Opens a document, and creates it if it is missing. The host is not started until it is needed.
     pub fn open(path: &Path, provider: Box<dyn Provider>, settings: Settings) -> Result<Self> {
         let descriptor = provider.descriptor();
@@ -213,6 +216,11 @@ impl Engine {
         outcome.unwrap_or_else(|Abandoned { error, started }| {
             let touched = started && undecodable.is_none();
             let document = self.document();
+            if error.kind == ErrorKind::UnknownCommit
+                && let Ok(Some(journalled)) = document.receipt_by_id(&draft.receipt_id)
+            {
+                return journalled;
+            }
             let receipt = draft.receipt(document, &document.last_seen(), Some(undecodable.unwrap_or(error)));
             Receipt {
                 rollback: touched.then_some(Rollback { attempted: true, verified: false, rebuilt: false }),
@@ -242,7 +250,7 @@ impl Engine {
         let for_writer = ticket.clone();
         self.shared.activity.lock().queued += 1;
         let job: Job = Box::new(move |writer| {
-            drop(tell.send(News::Done(writer.perform(title, |writer| work(writer, &for_writer)))))
+            drop(tell.send(News::Done(writer.perform(title, &for_writer, |writer| work(writer, &for_writer)))))
         });
         let faulted = |why: String| Abandoned { error: ErrorKind::InternalError.because(why), started: true };
         if self.jobs.as_ref().is_none_or(|jobs| jobs.send(job).is_err()) {
@@ -253,14 +261,15 @@ impl Engine {
             Ok(News::Cancelled(caught)) => caught,
             Err(_) => ticket.abandon(ErrorKind::Timeout),
         };
-        let patience = match caught {
-            Caught::Queued => Duration::ZERO,
-            Caught::Running => Self::GRACE,
-            Caught::Committing => Duration::from_secs(600),
-        };
-        while let Ok(later) = news.recv_timeout(patience) {
-            if let News::Done(outcome) = later {
-                return outcome.map_err(faulted);
+        let (patience, since) = (if caught == Caught::Queued { Duration::ZERO } else { Self::GRACE }, Instant::now());
+        let awaits_disk =
+            || caught == Caught::Committing && !ticket.has_landed() && since.elapsed() < Self::DISK_PATIENCE;
+        loop {
+            match news.recv_timeout(patience) {
+                Ok(News::Done(outcome)) => return outcome.map_err(faulted),
+                Ok(News::Cancelled(_)) => {}
+                Err(mpsc::RecvTimeoutError::Timeout) if awaits_disk() => {}
+                Err(_) => break,
             }
         }
         let error =

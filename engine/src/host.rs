@@ -20,6 +20,8 @@ pub(crate) struct Host {
     pub stamp: HostStamp,
     /// The revision that the host holds outside a transaction; none if its state is unknown.
     pub holds: Option<u32>,
+    /// A host reports a change only once. Set while a report may have been lost, so that a rescan takes its place.
+    report_lost: bool,
 }
 
 /// Runs `work`, and turns a panic into its message.
@@ -33,7 +35,7 @@ pub(crate) fn survive<T>(work: impl FnOnce() -> T) -> Result<T, String> {
 impl Host {
     pub fn new(provider: Box<dyn Provider>, document: Arc<Document>) -> Self {
         let descriptor = provider.descriptor();
-        Self { stamp: HostStamp::of(&descriptor), descriptor, provider, document, holds: None }
+        Self { stamp: HostStamp::of(&descriptor), descriptor, provider, document, holds: None, report_lost: false }
     }
 
     pub fn call<T>(&mut self, work: impl FnOnce(&mut dyn Provider) -> Result<T>) -> Result<T> {
@@ -76,9 +78,13 @@ impl Host {
 
     /// How the host differs from `model`, among the entities that it reports as touched and the `suspects`.
     pub fn differences(&mut self, model: &Model, suspects: impl IntoIterator<Item = EntityId>) -> Result<Vec<Change>> {
-        if !self.descriptor.reports_changes {
-            return self.rescan(model);
-        }
+        let must_rescan = std::mem::replace(&mut self.report_lost, true) || !self.descriptor.reports_changes;
+        let changes = if must_rescan { self.rescan(model) } else { self.reported(model, suspects) }?;
+        self.report_lost = false;
+        Ok(changes)
+    }
+
+    fn reported(&mut self, model: &Model, suspects: impl IntoIterator<Item = EntityId>) -> Result<Vec<Change>> {
         let reported = self.call(|provider| provider.changes())?;
         let mut readings: BTreeMap<_, _> = reported.absent.into_iter().map(|id| (id, None)).collect();
         readings.extend(reported.present.into_iter().map(|facts| (facts.id, Some(facts))));

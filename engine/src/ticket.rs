@@ -12,7 +12,8 @@ enum Phase {
     Queued,
     Running,
     Committing,
-    Abandoned(Error),
+    Landed,
+    Abandoned(Error, Caught),
 }
 
 /// One job's deadline and fate.
@@ -42,8 +43,8 @@ impl Ticket {
     pub fn abandon(&self, reason: ErrorKind) -> Caught {
         let mut phase = self.phase.lock();
         let (caught, fate) = match *phase {
-            Phase::Committing => return Caught::Committing,
-            Phase::Abandoned(_) => return Caught::Running,
+            Phase::Committing | Phase::Landed => return Caught::Committing,
+            Phase::Abandoned(_, caught) => return caught,
             Phase::Queued => (Caught::Queued, "while it waited its turn, and it never started"),
             Phase::Running => (Caught::Running, "before it finished, and it will never commit"),
         };
@@ -51,7 +52,7 @@ impl Ticket {
             ErrorKind::Timeout => format!("the work's {} s ran out", wording::number(self.timeout.as_secs_f64())),
             _ => "the work was cancelled".to_owned(),
         };
-        *phase = Phase::Abandoned(reason.because(format!("{cause} {fate}")));
+        *phase = Phase::Abandoned(reason.because(format!("{cause} {fate}")), caught);
         drop(phase);
         self.stop.request();
         caught
@@ -71,13 +72,22 @@ impl Ticket {
         self.advance(Some(Phase::Committing))
     }
 
+    /// The commit is on the disk, so its caller need not wait for a host that is slow to confirm it.
+    pub fn land(&self) {
+        *self.phase.lock() = Phase::Landed;
+    }
+
+    pub fn has_landed(&self) -> bool {
+        matches!(*self.phase.lock(), Phase::Landed)
+    }
+
     fn advance(&self, next: Option<Phase>) -> Result<()> {
         if Instant::now() >= self.deadline {
             self.abandon(ErrorKind::Timeout);
         }
         let mut phase = self.phase.lock();
         match (&*phase, next) {
-            (Phase::Abandoned(error), _) => return Err(error.clone()),
+            (Phase::Abandoned(error, _), _) => return Err(error.clone()),
             (_, Some(next)) => *phase = next,
             (_, None) => {}
         }

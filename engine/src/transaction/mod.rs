@@ -27,7 +27,7 @@ use crate::{
     actions::Plan,
     engine::{Caller, Shared},
     host::Host,
-    model::{Change, Model, summarize},
+    model::{Change, Entity, Model, summarize},
     request::{Scale, Step},
     rules::Inspector,
     store::{Standing, State},
@@ -95,6 +95,8 @@ pub(crate) struct Transaction<'a> {
     last_shape: Option<(ShapeKey, Arc<Shape>)>,
     /// Set once the host has been asked to begin: every entity that it may have changed since.
     touched: Option<BTreeSet<EntityId>>,
+    /// Whether the host did begin. An abort without that could undo what a person did before.
+    is_open: bool,
     stop: Stop,
     pub checks: Checks,
     pub notes: Vec<String>,
@@ -120,6 +122,7 @@ impl<'a> Transaction<'a> {
             labels: BTreeMap::new(),
             last_shape: None,
             touched: None,
+            is_open: false,
             stop: Stop::default(),
             checks: Checks::new(scale.unit),
             notes: Vec::new(),
@@ -143,7 +146,12 @@ impl<'a> Transaction<'a> {
         self.checks.start(None, CheckSource::Rule);
         let (base, owner_rules) = (self.base.clone(), &self.shared.settings.owner_rules);
         inspector.check(&base.model, &changes, owner_rules, run.ticket, &mut Scope(self))?;
-        Ok(Verified { base, model: self.model.clone(), changes, next_id: self.next_id })
+        // Only the changes are stored, so an entity that came back to its fingerprint must keep its old record.
+        let mut model = applied(&base.model, &changes);
+        if !model.same_tables(&self.model) {
+            model.set_tables(self.model.tables().clone());
+        }
+        Ok(Verified { base, model, changes, next_id: self.next_id })
     }
 
     fn step(&mut self, number: usize, step: Step, run: &Run) -> Result<()> {
@@ -211,17 +219,30 @@ impl<'a> Transaction<'a> {
         touched.extend(operations.iter().map(HostOp::subject));
         if is_first {
             self.host.call(|provider| provider.begin(run.title))?;
+            self.is_open = true;
         }
         self.host.call(|provider| provider.apply(operations, &self.stop))?;
-        let changes = self.host.differences(&self.model, operations.iter().map(HostOp::subject))?;
-        touched.extend(changes.iter().map(|change| change.id));
-        self.model = applied(&self.model, &changes);
+        // Hosts drift, so an entity that is back in a stored state takes that state's figures and fingerprint.
+        let mut model = self.model.clone();
+        for operation in operations {
+            if let HostOp::Restore { facts } = operation {
+                model.set(facts.id, Some(Entity::new((**facts).clone())));
+            }
+        }
+        for Change { id, after, .. } in self.host.differences(&model, operations.iter().map(HostOp::subject))? {
+            touched.insert(id);
+            let tolerance = self.host.descriptor.tolerance;
+            let is_back = |old: &&Arc<Entity>| after.as_ref().is_some_and(|new| old.agrees_with(new, tolerance));
+            model.set(id, self.base.model.get(id).filter(is_back).cloned().or(after));
+        }
+        let changes = self.model.changes_to(&model);
+        self.model = model;
         Ok(changes)
     }
 
     fn refuse_splits(&mut self, changes: &[Change]) {
         for change in changes {
-            let solids = |side: &Option<Arc<crate::model::Entity>>| Some(side.as_ref()?.measures()?.solids);
+            let solids = |side: &Option<Arc<Entity>>| Some(side.as_ref()?.measures()?.solids);
             if let (Some(before), Some(after)) = (solids(&change.before), solids(&change.after))
                 && after > before
             {
@@ -244,10 +265,15 @@ impl<'a> Transaction<'a> {
         let (touched, base) = (self.touched.take()?, self.base.clone());
         let mut reading = match self.host.holds {
             None => Err(ErrorKind::ProviderUnavailable.because("the host died")),
-            Some(_) => {
-                (self.host.call(|provider| provider.abort())).and_then(|()| self.host.differences(&base.model, touched))
-            }
-        };
+            Some(_) if self.is_open => self.host.call(|provider| provider.abort()),
+            Some(_) => Ok(()),
+        }
+        .and_then(|()| self.host.differences(&base.model, touched));
+        if self.host.descriptor.live && reading.is_err() {
+            // Connecting afresh ends a transaction that is still open, and a rescan may yet settle the doubt.
+            self.host.holds = None;
+            reading = self.host.attach(&base).and_then(|()| self.host.rescan(&base.model));
+        }
         let rebuilt = !self.host.descriptor.live && !reading.as_ref().is_ok_and(Vec::is_empty);
         if rebuilt {
             reading = self.host.load(&base).and_then(|()| self.host.rescan(&base.model));

@@ -18,6 +18,7 @@ use crate::{
     model::{Change, summarize},
     rules::Inspector,
     store::{Detail, EntryKind, Event, Lists, Pen, Record, State},
+    ticket::Ticket,
     transaction::Verified,
 };
 
@@ -28,6 +29,8 @@ pub(crate) struct Writer {
     host: Host,
     desk: Desk,
     inspector: Inspector,
+    /// The ticket of the job in hand.
+    ticket: Option<Arc<Ticket>>,
 }
 
 /// The document's lock, taken at the first write and given up when idle.
@@ -74,7 +77,7 @@ impl Desk {
 impl Writer {
     pub fn new(shared: Arc<Shared>, host: Host) -> Self {
         let desk = Desk { shared: shared.clone(), pen: None, last_used: Instant::now() };
-        Self { shared, host, desk, inspector: Inspector::default() }
+        Self { shared, host, desk, inspector: Inspector::default(), ticket: None }
     }
 
     pub fn host(&mut self) -> &mut Host {
@@ -85,7 +88,9 @@ impl Writer {
     pub fn serve(mut self, queue: &mpsc::Receiver<Job>) {
         loop {
             let left = self.shared.settings.idle_release.saturating_sub(self.desk.last_used.elapsed());
-            if left.is_zero() && self.desk.pen.take().is_some() {
+            if left.is_zero() && self.desk.pen.is_some() {
+                self.journal_quarantine();
+                self.desk.pen = None;
                 self.shared.activity.lock().holds_lock = false;
             }
             let next =
@@ -93,18 +98,24 @@ impl Writer {
             match next {
                 Ok(job) => job(&mut self),
                 Err(mpsc::RecvTimeoutError::Timeout) => {}
-                Err(mpsc::RecvTimeoutError::Disconnected) => return,
+                Err(mpsc::RecvTimeoutError::Disconnected) => return self.journal_quarantine(),
             }
         }
     }
 
     /// Runs one job in view of `system_status`. A panic costs that job, and the trust in the host's state.
-    pub fn perform<T>(&mut self, title: String, work: impl FnOnce(&mut Self) -> T) -> Result<T, String> {
+    pub fn perform<T>(
+        &mut self,
+        title: String,
+        ticket: &Arc<Ticket>,
+        work: impl FnOnce(&mut Self) -> T,
+    ) -> Result<T, String> {
         {
             let mut activity = self.shared.activity.lock();
             activity.queued -= 1;
             activity.running = Some((title, Instant::now()));
         }
+        self.ticket = Some(ticket.clone());
         let outcome = survive(|| work(self));
         if outcome.is_err() {
             (self.host.holds, self.inspector) = (None, Inspector::default());
@@ -112,6 +123,11 @@ impl Writer {
         self.shared.descriptor.lock().clone_from(&self.host.descriptor);
         self.shared.activity.lock().running = None;
         outcome
+    }
+
+    /// The point of no return for the job in hand. It fails if the caller has been told that the job never lands.
+    fn begin_commit(&self) -> Result<()> {
+        self.ticket.as_ref().map_or(Ok(()), |ticket| ticket.begin_commit())
     }
 
     /// Brings the host and the document together, and gives the state that both then hold.
@@ -169,6 +185,7 @@ impl Writer {
                     .with_hint("A checkpoint never moves. Choose another name."));
             }
             None => {
+                self.begin_commit()?;
                 let event = Event::new(EntryKind::Checkpoint, actor, format!("named this revision {name:?}"));
                 self.desk.pen(actor)?.note(Event { checkpoint: Some(name), ..event })?;
             }

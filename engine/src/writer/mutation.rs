@@ -77,6 +77,7 @@ impl Writer {
             let event = event(EntryKind::Commit, &summary, draft, run.caller);
             let record = Record { event, receipt: Some(&foreseen), detail: Some(&detail) };
             let state = self.desk.commit(&change, transaction.host, record)?;
+            run.ticket.land();
             Ok((foreseen, Some(state)))
         });
         match outcome {
@@ -127,8 +128,13 @@ impl Writer {
             ErrorKind::UnknownCommit => ErrorKind::TransactionCommitFailed.because(&error.message),
             _ => error.clone(),
         };
-        let event =
+        let mut event =
             Event { error: Some(settled.kind), ..event(EntryKind::Refusal, &refusal(title, &settled), draft, caller) };
+        // A retry that a quarantine turns away settles nothing, so it must not speak for a doubtful first attempt.
+        if receipt.rollback.is_none() && self.shared.quarantine(&self.shared.document.last_seen()).is_some() {
+            event.operation_id = None;
+        }
+        self.journal_quarantine();
         let journalled = Receipt { error: Some(settled), ..receipt.clone() };
         if receipts::cost(&detail.request) > 200_000 {
             detail.request.take();

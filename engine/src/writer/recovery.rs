@@ -37,6 +37,15 @@ impl Writer {
         }
     }
 
+    /// Tries again to write a quarantine that only memory holds, since a restart or another writer would miss it.
+    pub(super) fn journal_quarantine(&mut self) {
+        let Some(reason) = self.shared.activity.lock().quarantine.clone() else { return };
+        let event = Event::new(EntryKind::Quarantine, "semloop", reason);
+        if self.desk.pen("semloop").and_then(|pen| pen.note(event)).is_ok() {
+            self.shared.activity.lock().quarantine = None;
+        }
+    }
+
     /// Measures everything afresh. A host that differs from the record without having said so is quarantined.
     pub fn verify(&mut self, actor: &str) -> Result<Rescan> {
         let (state, was_quarantined) = match self.sync() {
@@ -86,6 +95,7 @@ impl Writer {
             }
             RecoveryMode::Accept => "accepted what the host has",
         };
+        self.begin_commit()?;
         self.record_outside_edit(state, found.clone(), actor)?;
         self.desk.pen(actor)?.note(Event::new(EntryKind::Recovery, actor, summary))?;
         self.shared.activity.lock().quarantine = None;
