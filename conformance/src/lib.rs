@@ -2,4 +2,5 @@
 
 pub mod scenario;
 
+pub mod faulty;
 pub mod simulation;
