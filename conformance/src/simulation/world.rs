@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use glam::IVec3;
+use glam::{DMat3, IVec3};
 use semloop_contracts::{EntityFacts, ErrorKind};
 
 pub type Ids = BTreeSet<u32>;
@@ -53,6 +53,7 @@ impl Part {
             Self { name: properties.name, origin, size, pockets, tag: properties.tag, locked: properties.locked };
         let fits = (0..1 << SLOTS).contains(&pockets)
             && size.min_element() >= LEAST_SIZE
+            && facts.placement.matrix3 == DMat3::IDENTITY
             && bounds.min.abs_diff_eq(origin.as_dvec3(), 1e-6)
             && bounds.size().abs_diff_eq(size.as_dvec3(), 1e-6)
             && (volume - part.volume()).abs() < 1e-6
