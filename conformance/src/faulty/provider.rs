@@ -69,6 +69,7 @@ fn distorted(operation: &HostOp) -> HostOp {
         HostOp::SetProperties { properties, .. } => properties.tag = Some("wrong".to_owned()),
         HostOp::Restore { facts } => facts.properties.tag = Some("wrong".to_owned()),
         HostOp::Delete { id } => return HostOp::SetProperties { id: *id, properties: Properties::default() },
+        _ => {}
     }
     operation
 }
