@@ -1,14 +1,14 @@
 use std::sync::Arc;
 
 use glam::DVec3;
-use semloop_geometry::mesh;
 use schemars::JsonSchema;
 use semloop_contracts::{ErrorKind, OpKind, Result, Solid, limits::MAX_TRIANGLES};
+use semloop_geometry::mesh;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Action, Effect, Plan, maker::Maker};
-use crate::{request::{Point}, transaction::Scope};
+use crate::{request::Point, transaction::Scope};
 
 /// A shape from points and flat faces. If it is not closed it becomes a mesh, which has no volume and cannot be cut.
 #[derive(Deserialize, JsonSchema)]
@@ -43,9 +43,14 @@ impl Action for CreateMesh {
         }
         let points = self.points.into_iter().map(|point| scope.point("points", point)).collect::<Result<_>>()?;
         let mesh = mesh::tidy(mesh::from_polygons(points, &self.faces)?);
-        if mesh.triangles.is_empty() {
+        if !(0..mesh.triangles.len()).any(|triangle| has_area(mesh.corners(triangle))) {
             return Err(ErrorKind::InvalidGeometry.because("no face of the mesh has any area"));
         }
         self.maker.plan(scope, DVec3::ZERO, |_| Solid::Mesh { mesh: Arc::new(mesh), noise: 0.0 })
     }
+}
+
+/// Corners on one line keep an area of the size of their rounding.
+fn has_area([a, b, c]: [DVec3; 3]) -> bool {
+    (b - a).cross(c - a).length() > 1e-9 * a.distance(b) * a.distance(c)
 }

@@ -1,4 +1,4 @@
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use glam::{DVec2, DVec3};
 use schemars::JsonSchema;
@@ -185,7 +185,8 @@ impl Entries {
             Self::Grid { grid: Grid { origin, steps: [across, along], counts: [columns, rows] } } => {
                 let origin = scale.point("grid.origin", origin)?;
                 let (across, along) = (scale.point("grid.steps", across)?, scale.point("grid.steps", along)?);
-                let row = |row| (0..columns).map(move |column| origin + across * f64::from(column) + along * f64::from(row));
+                let row =
+                    |row| (0..columns).map(move |column| origin + across * f64::from(column) + along * f64::from(row));
                 Ok((0..rows).flat_map(row).collect())
             }
         }
@@ -204,8 +205,16 @@ struct Survey<'a> {
 impl Survey<'_> {
     fn run(&self, mesh: &Mesh) -> Result<Vec<(DVec3, Span)>> {
         let (mut holes, mut seen) = (Vec::new(), HashSet::new());
-        for (at, site) in bore::survey(mesh, &self.drill, self.entries).into_iter().enumerate() {
-            let is_new = seen.insert((self.entries[at] * 1e6).round().as_i64vec3());
+        let mut sites = bore::survey(mesh, &self.drill, self.entries);
+        let rebored = self.mouth.map(|mouth| self.mouths_on_open_bores(mesh, mouth, &sites)).unwrap_or_default();
+        rebored.iter().for_each(|(at, site)| sites[*at] = *site);
+        for (at, site) in sites.into_iter().enumerate() {
+            // Of two plain holes that end at one point, the longer holds the other.
+            let length = match site {
+                Site::Cuts(span) if self.mouth.is_none() => span.end,
+                _ => 0.0,
+            };
+            let is_new = seen.insert(((self.entries[at] + self.drill.direction * length) * 1e6).round().as_i64vec3());
             let span = match site {
                 Site::Cuts(span) if is_new => span,
                 Site::Cuts(_) => return Err(self.refusal(ErrorKind::NoEffect, at, "repeats an earlier one")),
@@ -213,21 +222,56 @@ impl Survey<'_> {
                 Site::Buried => return Err(self.refusal(ErrorKind::InvalidGeometry, at, "starts inside the material")),
             };
             if let Some(Mouth { name, .. }) = self.mouth.filter(|mouth| span.mouth_contact >= mouth.depth) {
-                return Err(self.refusal(ErrorKind::NoEffect, at, &format!("starts so high that its {name} cuts nothing")));
+                return Err(self.refusal(
+                    ErrorKind::NoEffect,
+                    at,
+                    &format!("starts so high that its {name} cuts nothing"),
+                ));
             }
             holes.push((self.entries[at], span));
         }
         if let Some(mouth) = self.mouth {
-            let floors: Vec<DVec3> = self.entries.iter().map(|entry| entry + self.drill.direction * mouth.depth).collect();
+            let floors: Vec<DVec3> =
+                self.entries.iter().map(|entry| entry + self.drill.direction * mouth.depth).collect();
             let below = Drill { radius: mouth.radius, depth: Depth::Through, ..self.drill };
             let sites = bore::survey(mesh, &below, &floors);
-            let is_lost = |at: &usize| sites[*at] == Site::Misses || holes[*at].1.end <= mouth.depth;
+            let is_lost = |at: &usize| {
+                sites[*at] == Site::Misses || (holes[*at].1.end <= mouth.depth && !rebored.contains_key(at))
+            };
             if let Some(at) = (0..holes.len()).find(is_lost) {
                 let what = format!("has a {} that goes right through the wall", mouth.name);
                 return Err(self.refusal(ErrorKind::InvalidGeometry, at, &what));
             }
         }
         Ok(holes)
+    }
+
+    /// The sites where the bore is there already and only the mouth is new.
+    ///
+    /// The mouth must cut all round, or a hole that misses the part would pass by clipping its edge.
+    fn mouths_on_open_bores(&self, mesh: &Mesh, mouth: Mouth, sites: &[Site]) -> BTreeMap<usize, Site> {
+        const PROBES: usize = 8;
+        let open: Vec<usize> = (0..sites.len()).filter(|at| sites[*at] == Site::Misses).collect();
+        if open.is_empty() {
+            return BTreeMap::new();
+        }
+        let Drill { direction, radius, tolerance, .. } = self.drill;
+        let (width, spoke) = (mouth.radius - radius, default_x_axis(direction) * radius.midpoint(mouth.radius));
+        let spokes = (0..PROBES).map(|at| placing::rotation(direction, 360.0 * at as f64 / PROBES as f64) * spoke);
+        let entries: Vec<DVec3> = open.iter().map(|at| self.entries[*at]).collect();
+        let ring: Vec<DVec3> =
+            entries.iter().flat_map(|entry| spokes.clone().map(move |spoke| entry + spoke)).collect();
+        // Thin and short enough to stay inside the mouth, so that it finds nothing in one that is cut already.
+        let depth = Depth::Blind(mouth.wide_to + (mouth.depth - mouth.wide_to) / 4.0);
+        let probe = Drill { direction, radius: width / 8.0, mouth_radius: width / 8.0, depth, tolerance };
+        let probed = bore::survey(mesh, &probe, &ring);
+        let whole = bore::survey(
+            mesh,
+            &Drill { radius: mouth.radius, depth: Depth::Blind(mouth.depth), ..self.drill },
+            &entries,
+        );
+        let found = open.into_iter().zip(whole).zip(probed.chunks(PROBES));
+        found.filter(|(_, ring)| !ring.contains(&Site::Misses)).map(|(site, _)| site).collect()
     }
 
     fn refusal(&self, kind: ErrorKind, at: usize, what: &str) -> Error {
@@ -250,8 +294,14 @@ fn cutter(entry: DVec3, Span { start, end, .. }: Span, drill: &Drill, mouth: Opt
         return Ok(Solid::Cylinder { origin: entry + axis * start, axis, radius, height: end - start });
     };
     let x_axis = default_x_axis(axis);
-    let mut section =
-        vec![(0.0, start), (mouth.radius, start), (mouth.radius, mouth.wide_to), (radius, mouth.depth), (radius, end), (0.0, end)];
+    let mut section = vec![
+        (0.0, start),
+        (mouth.radius, start),
+        (mouth.radius, mouth.wide_to),
+        (radius, mouth.depth),
+        (radius, end),
+        (0.0, end),
+    ];
     section.dedup();
     let outline = profile::polygon(&section.into_iter().map(DVec2::from).collect::<Vec<_>>())?;
     let profile = profile::assemble(Plane { origin: entry, normal: x_axis.cross(axis), x_axis }, outline, Vec::new())?;
