@@ -3,6 +3,7 @@
 mod account;
 mod audit;
 mod config;
+mod conform;
 mod documents;
 mod hosts;
 mod run;
@@ -46,6 +47,8 @@ enum Command {
     Host(setup::Host),
     /// Try each host, and say how to mend what does not work
     Doctor(setup::Doctor),
+    /// Run the conformance scenarios on a provider
+    Conform(conform::Conform),
 }
 
 /// Whether a command that ran to its end got what it was after.
@@ -77,6 +80,7 @@ fn dispatch(command: Command) -> Result<Succeeded> {
         Command::Audit(command) => command.execute(),
         Command::Host(command) => command.execute(),
         Command::Doctor(command) => command.execute(),
+        Command::Conform(command) => command.execute(),
     }
 }
 

@@ -1,0 +1,58 @@
+//! `semloop conform`: the scenarios, on any provider.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use semloop_conformance::scenario::{Case, Suite, Verdict, run_suite};
+use semloop_contracts::{ErrorKind, Result};
+
+use crate::{Succeeded, account::printable, hosts::HostChoice, say};
+
+#[derive(Args)]
+pub struct Conform {
+    #[command(flatten)]
+    host: HostChoice,
+    /// Run only the cases whose names contain this
+    #[arg(long, value_name = "TEXT")]
+    filter: Option<String>,
+    /// Write the results as JSON
+    #[arg(long, value_name = "FILE")]
+    json: Option<PathBuf>,
+    /// Write the results as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    /// Run the .json files in this folder instead of semloop's own scenarios
+    #[arg(long, value_name = "DIR")]
+    scenarios: Option<PathBuf>,
+}
+
+impl Conform {
+    pub fn execute(self) -> Result<Succeeded> {
+        let suite = self.scenarios.as_deref().map_or_else(Suite::embedded, Suite::read)?;
+        let report = run_suite(&suite, &|| self.host.provider(), &self.filter.unwrap_or_default(), show)?;
+        for (reason, count) in report.skip_reasons() {
+            say(format!("{count} skipped: {}", printable(reason)));
+        }
+        if report.passed() + report.failed() == 0 {
+            say("No case ran, which is a failure.");
+        }
+        say(report.summary());
+        self.json.iter().try_for_each(|path| write(path, &format!("{:#}\n", report.to_json())))?;
+        self.junit.iter().try_for_each(|path| write(path, &report.to_junit()))?;
+        Ok(report.conforms())
+    }
+}
+
+fn show(Case { name, verdict, .. }: &Case) {
+    let name = printable(name);
+    say(match verdict {
+        Verdict::Passed => format!("ok    {name}"),
+        Verdict::Skipped(reason) => format!("skip  {name}: {}", printable(reason)),
+        Verdict::Failed(why) => format!("FAIL  {name}\n      {}", printable(why)),
+    });
+}
+
+fn write(path: &Path, text: &str) -> Result<()> {
+    std::fs::write(path, text)
+        .map_err(|error| ErrorKind::ModelExportFailed.because(format!("{}: {error}", path.display())))
+}

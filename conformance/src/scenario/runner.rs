@@ -1,0 +1,75 @@
+//! Runs scenarios on a provider.
+
+use std::time::Instant;
+
+use semloop_contracts::{ErrorKind, Provider, Result};
+use semloop_engine::actions;
+use serde_json::json;
+
+use super::{Case, Finding, Report, Scenario, Suite, Verdict, lease::Lease, needs::Offer, play::Stage, values::Kept};
+
+/// Makes a provider, at the start and again after each failure.
+pub type Factory<'a> = &'a dyn Fn() -> Result<Box<dyn Provider>>;
+
+/// Runs the cases whose names contain `filter`, and shows each to `progress` as it ends.
+pub fn run_suite(suite: &Suite, factory: Factory, filter: &str, mut progress: impl FnMut(&Case)) -> Result<Report> {
+    let mut runner = Runner::new(factory)?;
+    let undeclared = runner.undeclared();
+    let chosen = suite.scenarios.iter().chain(&undeclared).filter(|scenario| scenario.name.contains(filter));
+    let cases = chosen.map(|scenario| runner.run(scenario)).inspect(|case| progress(case)).collect();
+    Ok(Report { provider: runner.offer.descriptor.name, cases })
+}
+
+pub struct Runner<'a> {
+    factory: Factory<'a>,
+    /// None after a failure, which may have left the host in any state.
+    provider: Option<Lease>,
+    offer: Offer,
+}
+
+impl<'a> Runner<'a> {
+    pub fn new(factory: Factory<'a>) -> Result<Self> {
+        let provider = Lease::new(factory()?);
+        if provider.descriptor().live {
+            return Err(ErrorKind::InvalidArgument
+                .because("each scenario empties the host, and a person may be working in this one")
+                .with_hint("Run the scenarios on a headless host."));
+        }
+        // `verify` starts the host, so that one which cannot start is one error and not one for each scenario.
+        let capabilities = Stage::new(provider.clone())
+            .and_then(|stage| {
+                stage.ask("query", json!({"name": "verify"}))?;
+                Ok(stage.ask("system_capabilities", json!({}))?["result"].take())
+            })
+            .map_err(|why| ErrorKind::ProviderUnavailable.because(format!("in an empty document, {why}")))?;
+        Ok(Self { factory, offer: Offer { descriptor: provider.descriptor(), capabilities }, provider: Some(provider) })
+    }
+
+    /// For each action that the provider does not declare, a scenario in which it is refused.
+    pub fn undeclared(&self) -> Vec<Scenario> {
+        let missing = actions::all().iter().filter(|action| action.missing_on(&self.offer.descriptor).is_some());
+        missing.map(Scenario::refusal_of).collect()
+    }
+
+    pub fn run(&mut self, scenario: &Scenario) -> Case {
+        let started = Instant::now();
+        let verdict = match scenario.needs.unmet_by(&self.offer) {
+            Some(reason) => Verdict::Skipped(reason),
+            None => self.play(scenario).map_or_else(Verdict::Failed, |()| Verdict::Passed),
+        };
+        Case { name: scenario.name.clone(), verdict, seconds: started.elapsed().as_secs_f64() }
+    }
+
+    fn play(&mut self, scenario: &Scenario) -> Finding {
+        let provider = match self.provider.take() {
+            Some(provider) => provider,
+            None => Lease::new((self.factory)().map_err(|error| error.to_string())?),
+        };
+        for (number, constants) in (1..).zip(&scenario.runs) {
+            let played = Stage::new(provider.clone())?.play(&scenario.steps, Kept::new(constants)?);
+            played.map_err(|why| if scenario.runs.len() > 1 { format!("run {number}, {why}") } else { why })?;
+        }
+        self.provider = Some(provider);
+        Ok(())
+    }
+}
