@@ -40,8 +40,7 @@ fn import(file: &Path, unit: Option<&str>) -> Vec<Value> {
 }
 
 fn main() {
-    let data = std::env::var_os("SEMLOOP_TEST_DATA").map_or_else(|| checkout().join("../shared/data"), PathBuf::from);
-    let data = std::path::absolute(data).unwrap();
+    let data = outside_data();
     let mut trials = Vec::new();
     let mut add = |file: &str, check: Box<dyn FnOnce(PathBuf) + Send>| {
         let path = data.join(file);

@@ -59,7 +59,7 @@ impl Site {
     pub fn command(&self, program: &str) -> Command {
         let mut command = Command::new(program);
         command.current_dir(&self.root).env("SEMLOOP_HOME", self.outside.join("home"));
-        command.env_remove("USER").env_remove("USERNAME");
+        command.env_remove("USER").env_remove("USERNAME").env_remove(semloop_build123d::PYTHON_VARIABLE);
         command
     }
 
@@ -107,6 +107,12 @@ impl Site {
 
 pub fn checkout() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
+
+/// Where other people's files are. The folder may be absent.
+pub fn outside_data() -> PathBuf {
+    let data = std::env::var_os("SEMLOOP_TEST_DATA").map_or_else(|| checkout().join("../shared/data"), PathBuf::from);
+    std::path::absolute(data).unwrap()
 }
 
 pub fn step(action: &str, params: Value) -> Value {

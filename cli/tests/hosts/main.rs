@@ -1,0 +1,81 @@
+//! Providers that are other programs. These tests need Python, and install build123d under `target/` at their
+//! first run. Where that fails they count as ignored, unless `CI` is set.
+
+mod agreement;
+mod bridges;
+mod exact;
+#[path = "../support/mod.rs"]
+mod support;
+
+use std::{path::PathBuf, process::Command, sync::OnceLock};
+
+use libtest_mimic::{Arguments, Trial};
+use support::{BINARY, DOC, Finished, Server, Site};
+
+static EXACT_PYTHON: OnceLock<PathBuf> = OnceLock::new();
+
+fn trial(name: impl Into<String>, test: impl FnOnce() + Send + 'static) -> Trial {
+    Trial::test(name, || {
+        test();
+        Ok(())
+    })
+}
+
+#[macro_export]
+macro_rules! trials {
+    ($($test:ident),* $(,)?) => { vec![$($crate::trial(stringify!($test), $test)),*] };
+}
+
+impl Site {
+    /// The binary, with build123d at hand.
+    fn with_host(&self, arguments: &[&str]) -> Command {
+        let mut command = self.command(BINARY);
+        command.env(semloop_build123d::PYTHON_VARIABLE, EXACT_PYTHON.get().unwrap()).args(arguments);
+        command
+    }
+
+    fn serve_exact(&self) -> Server {
+        Server::spawn(&mut self.with_host(&["serve", "--root", ".", "--doc", DOC, "--provider", "build123d"]))
+            .initialized()
+    }
+}
+
+fn finish(command: &mut Command) -> Finished {
+    let output = command.output().unwrap();
+    let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    Finished { status: output.status.code(), stdout, stderr }
+}
+
+/// Whether a host is there. In CI it has to be.
+fn available<T>(name: &str, found: Result<T, String>) -> Option<T> {
+    if let Err(why) = &found {
+        assert!(std::env::var_os("CI").is_none(), "{name} is needed in CI: {why}");
+        eprintln!("Ignoring the tests that need {name}: {why}");
+    }
+    found.ok()
+}
+
+fn install() -> Result<PathBuf, String> {
+    if let Some(python) = std::env::var_os(semloop_build123d::PYTHON_VARIABLE) {
+        return Ok(python.into());
+    }
+    let home = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join("home");
+    semloop_build123d::install(&home, &mut |line| eprintln!("  {line:.100}")).map_err(|error| error.message)
+}
+
+fn main() {
+    let python = Command::new(bridges::PYTHON).args(["-c", "import sys; assert sys.version_info >= (3, 10)"]).output();
+    let has_python = available(
+        "Python",
+        python.ok().filter(|done| done.status.success()).ok_or("no python3 of 3.10 or later".to_owned()),
+    );
+    let has_exact = available("build123d", install()).map(|python| EXACT_PYTHON.set(python));
+    let needing = |host: bool, trials: Vec<Trial>| {
+        trials.into_iter().map(move |trial| if host { trial } else { trial.with_ignored_flag(true) })
+    };
+    let trials = needing(has_python.is_some(), bridges::trials())
+        .chain(needing(has_exact.is_some(), exact::trials()))
+        .chain(needing(has_exact.is_some(), agreement::trials()))
+        .chain(exact::trials_without_the_host());
+    libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit();
+}
