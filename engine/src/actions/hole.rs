@@ -1,6 +1,6 @@
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 
-use glam::{DVec2, DVec3};
+use glam::{DVec2, DVec3, I64Vec3};
 use schemars::JsonSchema;
 use semloop_contracts::{BooleanOp, Error, ErrorKind, HostOp, Mesh, OpKind, Plane, Result, Solid, limits::MAX_HOLES};
 use semloop_geometry::{
@@ -204,19 +204,13 @@ struct Survey<'a> {
 
 impl Survey<'_> {
     fn run(&self, mesh: &Mesh) -> Result<Vec<(DVec3, Span)>> {
-        let (mut holes, mut seen) = (Vec::new(), HashSet::new());
+        let (mut holes, mut seen) = (Vec::new(), HashMap::new());
         let mut sites = bore::survey(mesh, &self.drill, self.entries);
         let rebored = self.mouth.map(|mouth| self.mouths_on_open_bores(mesh, mouth, &sites)).unwrap_or_default();
         rebored.iter().for_each(|(at, site)| sites[*at] = *site);
         for (at, site) in sites.into_iter().enumerate() {
-            // Of two plain holes that end at one point, the longer holds the other.
-            let length = match site {
-                Site::Cuts(span) if self.mouth.is_none() => span.end,
-                _ => 0.0,
-            };
-            let is_new = seen.insert(((self.entries[at] + self.drill.direction * length) * 1e6).round().as_i64vec3());
             let span = match site {
-                Site::Cuts(span) if is_new => span,
+                Site::Cuts(span) if self.is_new(self.entries[at], span, &mut seen) => span,
                 Site::Cuts(_) => return Err(self.refusal(ErrorKind::NoEffect, at, "repeats an earlier one")),
                 Site::Misses => return Err(self.refusal(ErrorKind::NoEffect, at, "cuts nothing")),
                 Site::Buried => return Err(self.refusal(ErrorKind::InvalidGeometry, at, "starts inside the material")),
@@ -244,6 +238,21 @@ impl Survey<'_> {
             }
         }
         Ok(holes)
+    }
+
+    /// Whether this hole neither lies in an earlier one nor holds one. `seen` has the stretches cut on each axis.
+    fn is_new(&self, entry: DVec3, span: Span, seen: &mut HashMap<I64Vec3, Vec<[f64; 2]>>) -> bool {
+        const SAME_MM: f64 = 1e-6;
+        let along = entry.dot(self.drill.direction);
+        // A mouth cuts where no other hole does, unless that has the same entry.
+        let stretch = if self.mouth.is_some() { [along; 2] } else { [along + span.mouth_contact, along + span.end] };
+        let holds =
+            |outer: &[f64; 2], inner: &[f64; 2]| outer[0] <= inner[0] + SAME_MM && inner[1] <= outer[1] + SAME_MM;
+        let axis = ((entry - self.drill.direction * along) / SAME_MM).round().as_i64vec3();
+        let earlier = seen.entry(axis).or_default();
+        let is_new = !earlier.iter().any(|other| holds(other, &stretch) || holds(&stretch, other));
+        earlier.push(stretch);
+        is_new
     }
 
     /// The sites where the bore is there already and only the mouth is new.
