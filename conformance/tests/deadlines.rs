@@ -334,6 +334,8 @@ mod quarantine {
 
             assert_eq!(rig.client.call::<Recover>(json!({"mode": mode})).result["was_quarantined"], true);
             assert_eq!(rig.positions(), [x; 2]);
+            let status = if mode == "accept" { "diverged_unknown" } else { "rolled_back" };
+            assert_eq!(rig.client.reconcile("doubtful")["status"], status);
             // What was accepted is an outside edit, so a blind retry cannot apply the move a second time.
             let retry = rig.client.execute(shift("doubtful", 10.0));
             assert_eq!(kind(&retry), (mode == "accept").then_some(ErrorKind::StaleEntityState));
@@ -348,6 +350,7 @@ mod quarantine {
         rig.disk.arm(DiskFault::Error(StoreMoment::BeforeCommit), usize::MAX);
         rig.fail_rollback();
         assert!(rig.client.is_quarantined() && rig.client.state().standing.quarantine.is_none());
+        assert_eq!(rig.client.reconcile("doubtful")["status"], "diverged_unknown");
         rig.disk.disarm();
         assert!(rig.restart().client.is_quarantined());
     }

@@ -23,7 +23,6 @@ impl fmt::Display for BooleanOp {
 /// What a host is asked to do. The engine lowers every action to these, and gives out the ids.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "op", rename_all = "snake_case")]
-#[expect(clippy::large_enum_variant, reason = "operations live for one step")]
 pub enum HostOp {
     /// A new top-level entity. `solid` is in the entity's own frame.
     Create {

@@ -16,7 +16,7 @@ use crate::{
     host::Host,
     receipts::{Command, Draft},
     rules::OwnerRules,
-    store::{Document, State, StoreHook},
+    store::{Document, Event, State, StoreHook},
     ticket::{Caught, Ticket},
     writer::{Job, Writer},
 };
@@ -45,6 +45,8 @@ pub struct Caller {
     pub cancel: Stop,
     /// Told how many steps are done, and how many there are.
     pub progress: Option<Arc<dyn Fn(usize, usize) + Send + Sync>>,
+    /// Told when the work has its place in the queue, so that a server can keep requests in order.
+    pub queued: Option<Arc<dyn Fn() + Send + Sync>>,
 }
 
 impl Caller {
@@ -70,7 +72,7 @@ pub(crate) struct Activity {
     /// The ids whose commit may or may not be on the disk, each with the journal position that will settle it.
     pub doubtful: HashMap<String, i64>,
     /// A quarantine that could not be journalled.
-    pub quarantine: Option<String>,
+    pub quarantine: Option<Event>,
 }
 
 pub(crate) struct Shared {
@@ -83,7 +85,7 @@ pub(crate) struct Shared {
 impl Shared {
     /// Why writes are refused, if they are.
     pub fn quarantine(&self, state: &State) -> Option<String> {
-        state.standing.quarantine.clone().or_else(|| self.activity.lock().quarantine.clone())
+        state.standing.quarantine.clone().or_else(|| Some(self.activity.lock().quarantine.as_ref()?.summary.clone()))
     }
 
     /// The first receipt of a request that was committed under this id.
@@ -256,6 +258,7 @@ impl Engine {
         if self.jobs.as_ref().is_none_or(|jobs| jobs.send(job).is_err()) {
             return Err(faulted("the writer has stopped".to_owned()));
         }
+        caller.queued.iter().for_each(|tell| tell());
         let caught = match news.recv_timeout(ticket.deadline.saturating_duration_since(Instant::now())) {
             Ok(News::Done(outcome)) => return outcome.map_err(faulted),
             Ok(News::Cancelled(caught)) => caught,

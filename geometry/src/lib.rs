@@ -5,6 +5,7 @@ pub mod facet;
 pub mod files;
 pub mod ideal;
 pub mod mesh;
+pub mod probe;
 pub mod profile;
 pub mod proximity;
 pub mod render;

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use glam::{DAffine3, DVec3};
 use semloop_contracts::{Bounds, FacedMesh, Mesh, Surface};
 
-pub use self::surface::placed_surface;
+pub use self::surface::{distance_to_surface, placed_surface};
 use crate::proximity::triangle::{self, Triangle};
 
 /// The distance between unit normals that are 0.01° apart.

@@ -20,7 +20,11 @@ use crate::{Outcome, Session, Tool, stdio::Stdio, tools};
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(250);
 
-struct Server(Arc<Session>);
+struct Server {
+    session: Arc<Session>,
+    /// Held by a call that writes until it has its place in the engine's queue, so they run in the order sent.
+    door: Arc<tokio::sync::Mutex<()>>,
+}
 
 /// Serves MCP on standard input and output until the client closes them.
 pub fn serve_stdio(session: Session) -> Result<()> {
@@ -29,7 +33,7 @@ pub fn serve_stdio(session: Session) -> Result<()> {
     let runtime =
         tokio::runtime::Builder::new_current_thread().enable_time().build().map_err(|error| failed(&error))?;
     runtime.block_on(async {
-        match Server(Arc::new(session)).serve(Stdio::start()).await {
+        match (Server { session: Arc::new(session), door: Arc::default() }).serve(Stdio::start()).await {
             Ok(service) => service.waiting().await.map(drop).map_err(|error| failed(&error)),
             Err(rmcp::service::ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             Err(error) => Err(failed(&error)),
@@ -83,13 +87,21 @@ impl ServerHandler for Server {
         let tool = tools().iter().find(|tool| tool.name == request.name).ok_or_else(|| unknown_tool(&request.name))?;
         let client = context.client_info().map(|client| format!("{} {}", client.name, client.version));
         let (report, progress) = watch::channel(None);
+        let turn = if tool.read_only { None } else { Some(self.door.clone().lock_owned().await) };
+        let turn = std::sync::Mutex::new(turn);
+        let pass_on = Arc::new(move || drop(turn.lock().map(|mut turn| turn.take())));
         let caller = Caller {
+            queued: Some(pass_on.clone()),
             progress: Some(Arc::new(move |done, total| _ = report.send(Some((done, total))))),
             ..Caller::named(client.unwrap_or_else(|| "an MCP client".to_owned()))
         };
-        let (session, arguments) = (self.0.clone(), Value::Object(request.arguments.unwrap_or_default()));
+        let (session, arguments) = (self.session.clone(), Value::Object(request.arguments.unwrap_or_default()));
         let mut wanted = Some(CancelOnDrop(caller.cancel.clone()));
-        let mut work = tokio::task::spawn_blocking(move || tool.run(&session, arguments, &caller));
+        let mut work = tokio::task::spawn_blocking(move || {
+            let outcome = tool.run(&session, arguments, &caller);
+            pass_on();
+            outcome
+        });
         let (token, mut told) = (context.meta.get_progress_token(), None);
         loop {
             tokio::select! {

@@ -221,3 +221,19 @@ fn a_call_that_runs_long_after_the_input_closed_is_still_answered() {
     assert_eq!(server.receipt(id)["error"]["kind"], "timeout");
     assert_eq!(site.serve().info()["active_entity_count"], 0);
 }
+
+#[test]
+fn mutations_sent_without_waiting_run_in_the_order_sent() {
+    let site = Site::new();
+    let mut server = site.serve();
+    // The first takes far longer to decode than those that depend on it.
+    let slow: Vec<_> = [cube("0th", 0.0)].into_iter().chain((0..500).map(|_| shift("0th", [1.0, 0.0, 0.0]))).collect();
+    let mut calls = vec![server.send_call("execute_transaction", json!({"steps": slow}))];
+    for at in 0..20 {
+        let rename = step("set_properties", json!({"target": format!("{at}th"), "name": format!("{}th", at + 1)}));
+        calls.push(server.send_call("execute_geometry", rename));
+    }
+    for call in calls {
+        assert_eq!(server.receipt(call)["error"], json!(null));
+    }
+}

@@ -156,7 +156,7 @@ fn exact_files_as_people_save_them_read_alike_and_cut_ones_are_refused() {
     let mut server = site.serve_exact();
     server.commit(&[block("Träger", [10.0, 20.0, 30.0], [0.0; 3])]);
     for format in ["step", "iges", "brep"] {
-        server.call("model_export", json!({"file": format!("clean.{format}")}));
+        server.call("model_export", json!({"file": format!("clean.{format}"), "targets": [1]}));
         let clean = String::from_utf8(site.read(&format!("clean.{format}"))).unwrap().replace("\r\n", "\n");
         let file = format!("Gehäuse.{}", format.to_uppercase());
         let import = [step("import_file", json!({"file": file}))];

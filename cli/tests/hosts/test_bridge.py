@@ -13,8 +13,9 @@ checkout, folder = Path(sys.argv[1]), Path(sys.argv[2])
 sys.dont_write_bytecode = True
 sys.path[:0] = [str(checkout / "providers/remote/python"), str(checkout / "examples")]
 
-import semloop_bridge  # noqa: E402
 from box_bridge import BoxKernel  # noqa: E402
+
+import semloop_bridge  # noqa: E402
 
 honest_answer = semloop_bridge._Session.answer
 

@@ -248,7 +248,7 @@ impl Episode {
         let status = fate["status"].as_str().unwrap_or_default();
         let allowed: &[&str] = match (receipt.committed, receipt.rollback) {
             (true, _) => &["committed"],
-            (_, Some(rollback)) if !rollback.verified => &["diverged_unknown", "not_started"],
+            (_, Some(rollback)) if !rollback.verified => &["diverged_unknown"],
             // An earlier attempt under the same id may still be in doubt.
             (_, None) if self.ledger.quarantined => &["diverged_unknown", "rolled_back", "not_started"],
             _ => &["rolled_back", "not_started"],

@@ -1,7 +1,7 @@
 //! The past, and what became of an operation.
 
 use schemars::JsonSchema;
-use semloop_contracts::{ErrorKind, ReceiptKind, Result};
+use semloop_contracts::{ErrorKind, Receipt, ReceiptKind, Result};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -166,26 +166,25 @@ impl Call for ReconcileOperation {
         let (id, shared) = (&self.operation_id, &view.engine.shared);
         check_operation_id(Some(id))?;
         // Read before the journal: work that ends in between is then found there.
-        let (running, doubted_at, holds_lock) = {
+        let (running, unwritten_doubt, doubted_at, holds_lock) = {
             let activity = shared.activity.lock();
-            (activity.in_flight.contains_key(id), activity.doubtful.get(id).copied(), activity.holds_lock)
+            let unwritten = activity.quarantine.as_ref().is_some_and(|event| event.operation_id.as_ref() == Some(id));
+            (activity.in_flight.contains_key(id), unwritten, activity.doubtful.get(id).copied(), activity.holds_lock)
         };
         let receipt = match shared.document.operation_receipt(id)? {
             None => shared.document.receipt_by_id(id)?,
             found => found,
         };
         view.state = shared.document.state()?;
-        let quarantined = shared.quarantine(&view.state).is_some();
+        let cleared = shared.document.was_cleared(id)?;
+        let never_ran = |it: &Receipt| it.rollback.is_none() && it.error.as_ref().is_some_and(|error| error.retryable);
         let (status, mut receipt) = match receipt {
             Some(receipt) if receipt.committed => ("committed", Some(receipt)),
             _ if running => ("running", None),
             _ if doubted_at == Some(view.state.seq()) => ("diverged_unknown", None),
-            Some(receipt) => match receipt.rollback {
-                Some(rollback) if !rollback.verified && quarantined => ("diverged_unknown", Some(receipt)),
-                None if receipt.error.as_ref().is_some_and(|error| error.retryable) => ("not_started", Some(receipt)),
-                _ => ("rolled_back", Some(receipt)),
-            },
-            None => ("not_started", None),
+            receipt if unwritten_doubt || cleared == Some(false) => ("diverged_unknown", receipt),
+            receipt if cleared.is_none() && receipt.as_ref().is_none_or(never_ran) => ("not_started", receipt),
+            receipt => ("rolled_back", receipt),
         };
         receipt.as_mut().map(|receipt| receipts::fit_within(receipt, 1800 + receipts::cost(id)));
         let mut result = json!({"operation_id": id, "status": status, "receipt": receipt});

@@ -47,7 +47,18 @@ impl Document {
 
     /// The receipt for an operation id: the commit if there was one, else the latest refusal.
     pub(crate) fn operation_receipt(&self, id: &str) -> Result<Option<Receipt>> {
-        self.receipt("WHERE operation_id = ? ORDER BY kind = 'commit' DESC, seq DESC", id)
+        self.receipt("WHERE operation_id = ? AND receipt IS NOT NULL ORDER BY kind = 'commit' DESC, seq DESC", id)
+    }
+
+    /// If a mutation's rollback caused a quarantine: whether the host was since shown to have kept nothing of it.
+    pub(crate) fn was_cleared(&self, id: &str) -> Result<Option<bool>> {
+        self.read(|connection, _| {
+            let clauses = "WHERE operation_id = ? AND kind = 'quarantine' ORDER BY seq DESC LIMIT 1";
+            let Some(doubt) = entries(connection, clauses, [id])?.pop() else { return Ok(None) };
+            let clauses = "WHERE seq > ? AND kind IN ('recovery', 'outside_edit') ORDER BY seq LIMIT 1";
+            let sequel = entries(connection, clauses, [doubt.seq])?.pop();
+            Ok(Some(sequel.is_some_and(|entry| entry.event.kind == super::EntryKind::Recovery)))
+        })
     }
 
     pub(crate) fn receipt_by_id(&self, id: &str) -> Result<Option<Receipt>> {

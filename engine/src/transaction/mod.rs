@@ -9,6 +9,7 @@ mod effects;
 mod expect;
 pub(crate) mod guards;
 mod prediction;
+mod probes;
 mod scope;
 
 use std::{
@@ -164,11 +165,15 @@ impl<'a> Transaction<'a> {
         self.admit(&plan, run.covered)?;
         let prediction = prediction::predict(&plan.operations, &before, self.scale)?;
 
+        let probes = plan.operations.iter().filter_map(|it| probes::Probes::before(it, &mut Scope(self)).transpose());
+        let probes = probes.collect::<Result<Vec<_>>>()?;
+
         let changes = self.apply(&plan.operations, run)?;
         if let Some(tables) = plan.tables {
             self.model.set_tables(tables);
         }
         effects::check(&prediction, &changes, &mut Scope(self))?;
+        probes.into_iter().try_for_each(|probes| probes.check(&mut Scope(self)))?;
         if let Some(check) = plan.check {
             check(&mut Scope(self))?;
         }

@@ -95,7 +95,7 @@ impl Writer {
                 let error = ErrorKind::Quarantined.because(format!("the document is quarantined because {doubt}"));
                 receipt.notes.push(format!("{}. {}", error.message, error.hint));
                 receipt.error.get_or_insert(receipts::shorten(error));
-                self.quarantine(doubt, &run.caller.name);
+                self.quarantine(doubt, &run.caller.name, Some(draft.mutation_id()));
             }
         }
         self.refuse(receipt, detail, run.title, draft, run.caller)
@@ -108,7 +108,11 @@ impl Writer {
             && self.host.descriptor.live
         {
             let revision = state.standing.revision;
-            self.quarantine(format!("the host did not confirm revision {revision}: {}", error.message), &caller.name);
+            self.quarantine(
+                format!("the host did not confirm revision {revision}: {}", error.message),
+                &caller.name,
+                None,
+            );
         }
     }
 

@@ -29,19 +29,20 @@ pub(crate) struct Rescan {
 
 impl Writer {
     /// Refuses writes until `recover`, across restarts if the document can be written.
-    pub(super) fn quarantine(&mut self, reason: String, actor: &str) {
+    ///
+    /// `doubted` is the mutation that may have left something in the host.
+    pub(super) fn quarantine(&mut self, reason: String, actor: &str, doubted: Option<&str>) {
         tracing::warn!("quarantined because {reason}");
-        let event = Event::new(EntryKind::Quarantine, actor, &reason);
-        if self.desk.pen(actor).and_then(|pen| pen.note(event)).is_err() {
-            self.shared.activity.lock().quarantine = Some(reason);
-        }
+        let event =
+            Event { operation_id: doubted.map(str::to_owned), ..Event::new(EntryKind::Quarantine, actor, reason) };
+        self.shared.activity.lock().quarantine = Some(event);
+        self.journal_quarantine();
     }
 
-    /// Tries again to write a quarantine that only memory holds, since a restart or another writer would miss it.
+    /// Writes a quarantine that only memory holds, since a restart or another writer would miss it.
     pub(super) fn journal_quarantine(&mut self) {
-        let Some(reason) = self.shared.activity.lock().quarantine.clone() else { return };
-        let event = Event::new(EntryKind::Quarantine, "semloop", reason);
-        if self.desk.pen("semloop").and_then(|pen| pen.note(event)).is_ok() {
+        let Some(event) = self.shared.activity.lock().quarantine.clone() else { return };
+        if self.desk.pen(&event.actor).and_then(|pen| pen.note(event)).is_ok() {
             self.shared.activity.lock().quarantine = None;
         }
     }
@@ -59,7 +60,7 @@ impl Writer {
             afresh.set(entity.id, Some(Entity::new(entity.facts().clone())));
         }
         if !was_quarantined && !differences.is_empty() {
-            self.quarantine(format!("a rescan found that {}", summarize(&differences, Unit::Mm)), actor);
+            self.quarantine(format!("a rescan found that {}", summarize(&differences, Unit::Mm)), actor, None);
         }
         Ok(Rescan { state, differences, fingerprint: afresh.fingerprint() })
     }
@@ -81,6 +82,7 @@ impl Writer {
             return Ok(None);
         }
         self.desk.pen(actor)?;
+        self.journal_quarantine();
         let state = self.reach_host()?;
         if mode == RecoveryMode::Rebuild {
             self.host.load(&state)?;

@@ -74,3 +74,16 @@ pub(super) fn away_from_center(surface: Surface, point: DVec3) -> DVec3 {
         }
     }
 }
+
+/// How far a point is from a surface. Nothing for a surface that is not known.
+pub fn distance_to_surface(surface: Surface, point: DVec3) -> Option<f64> {
+    let away = away_from_center(surface, point).length();
+    let signed = match surface {
+        Surface::Plane { origin, normal } => normal.dot(point - origin),
+        Surface::Cone { apex, axis, half_angle } => {
+            away * half_angle.cos() - axis.dot(point - apex).abs() * half_angle.sin()
+        }
+        _ => away - radius(surface)?,
+    };
+    Some(signed.abs())
+}

@@ -106,7 +106,10 @@ def separate(parts: list[Part]) -> TDocStd_Document:
     document = new_document()
     for name, shape, transform in parts:
         _set_name(
-            XCAFDoc_DocumentTool.ShapeTool_s(document.Main()).AddShape(topology.placed(shape, transform), False), name
+            XCAFDoc_DocumentTool.ShapeTool_s(document.Main()).AddShape(
+                topology.duplicate(topology.placed(shape, transform)), False
+            ),
+            name,
         )
     return document
 

@@ -21,12 +21,17 @@ NEGLIGIBLE_GAP = 1e-6
 
 
 def _reading(
-    volume: float | None, area: float, bounds: Array, solids: int, gaps: tuple[float, float], defect: str | None
+    volume: float | None,
+    surface: tuple[float, float],
+    bounds: Array,
+    solids: int,
+    gaps: tuple[float, float],
+    defect: str | None,
 ) -> Json:
-    """`gaps` are the widest and the mean distance by which faces may miss each other."""
-    (widest, mean), (low, high) = gaps, bounds.tolist()
+    """`surface` is the area and its error; `gaps` the widest and the mean distance by which faces may miss each other."""
+    (area, area_error), (widest, mean), (low, high) = surface, gaps, bounds.tolist()
     girth = area / float(np.linalg.norm(bounds[1] - bounds[0]))
-    accuracy = {"length": widest, "area": 10 * mean * girth, "volume": mean * area}
+    accuracy = {"length": widest, "area": area_error + 10 * mean * girth, "volume": mean * area}
     measures = {
         "volume": volume,
         "area": area,
@@ -43,7 +48,7 @@ class ExactBody:
     def __init__(self, native: bytes, noise: float = 0.0) -> None:
         self.native = native
         self.noise = noise
-        self._turned: dict[bytes, tuple[float, Array]] = {}
+        self._turned: dict[bytes, tuple[tuple[float, float], Array]] = {}
 
     @classmethod
     def of(cls, shape: TopoDS_Shape, noise: float = 0.0) -> ExactBody:
@@ -66,8 +71,12 @@ class ExactBody:
         return topology.volume(self.shape)
 
     @cached_property
+    def _surface(self) -> tuple[float, float]:
+        return topology.area_and_error(self.shape)
+
+    @property
     def area(self) -> float:
-        return topology.area(self.shape)
+        return self._surface[0]
 
     @cached_property
     def _solids(self) -> int:
@@ -95,11 +104,12 @@ class ExactBody:
             return _reading(None, area, bounds + offset, 0, gaps, "not closed: its faces enclose nothing")
         return _reading(self.volume * growth, area, bounds + offset, self._solids, gaps, None)
 
-    def _area_and_bounds(self, linear: Array) -> tuple[float, Array]:
+    def _area_and_bounds(self, linear: Array) -> tuple[tuple[float, float], Array]:
         scale = topology.uniform_scale(linear)
         if scale is not None:
             turned = np.diag([1 / scale] * 3 + [1]) @ linear
-            return self.area * scale**2, topology.bounds(topology.placed(self.shape, turned)) * scale
+            area, error = self._surface
+            return (area * scale**2, error * scale**2), topology.bounds(topology.placed(self.shape, turned)) * scale
         # The extent along a row of the matrix is exact, where the bounds of a stretched spline would be loose.
         extents = []
         for row in linear[:3, :3]:
@@ -107,7 +117,7 @@ class ExactBody:
             turn[:3, :3] = np.linalg.svd(row[None, :])[2]
             turn[0, :3] = row / np.linalg.norm(row)
             extents.append(topology.bounds(topology.placed(self.shape, turn))[:, 0] * np.linalg.norm(row))
-        return topology.area(topology.placed(self.shape, linear)), np.array(extents).T
+        return topology.area_and_error(topology.placed(self.shape, linear)), np.array(extents).T
 
     def geometry(self) -> Json:
         return {**tessellation.faced_mesh(self.copy()), "native": self.encoded(), "noise": self.noise}
@@ -130,7 +140,7 @@ class OpenMesh:
         a, b, c = points[np.array(self._mesh["triangles"]).T]
         area = float(np.linalg.norm(np.cross(b - a, c - a), axis=1).sum() / 2)
         bounds = np.array([points.min(axis=0), points.max(axis=0)]) + transform[:3, 3]
-        return _reading(None, area, bounds, 0, (0.0, 0.0), self.defect)
+        return _reading(None, (area, 0.0), bounds, 0, (0.0, 0.0), self.defect)
 
     def geometry(self) -> Json:
         faces, face_of = [{"id": 0, "surface": "other", "deviation": 0}], [0] * len(self._mesh["triangles"])

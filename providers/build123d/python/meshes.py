@@ -56,7 +56,7 @@ def make(mesh: Json, noise: float) -> Body:
     # Largest first, so that a void is cut from what encloses it and an island is added to the void.
     whole: TopoDS_Shape | None = None
     for shell, volume in sorted(((shell, topology.volume(shell)) for shell in shells), key=lambda pair: -abs(pair[1])):
-        solid = booleans.merge_faces(shell if volume > 0 else _inverted(shell), noise)
+        solid = booleans.merge_faces(shell if volume > 0 else topology.inverted(shell), noise)
         if abs(volume) < 1e-12 or not BRepAlgoAPI_Check(solid, False, True).IsValid():
             return OpenMesh(mesh, noise, defect(mesh))
         whole = (
@@ -64,10 +64,6 @@ def make(mesh: Json, noise: float) -> Body:
         )
     assert whole is not None
     return ExactBody.of(whole, noise)
-
-
-def _inverted(solid: TopoDS_Shape) -> TopoDS_Shape:
-    return BRepBuilderAPI_MakeSolid(TopoDS.Shell(topology.parts(solid, topology.SHELL)[0].Reversed())).Solid()
 
 
 def _shells(triangles: list[Triangle]) -> list[list[Triangle]]:

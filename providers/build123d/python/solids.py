@@ -52,7 +52,8 @@ def make(kind: str, solid: Json) -> TopoDS_Shape:
 def _valid(shape: TopoDS_Shape, kind: str) -> TopoDS_Shape:
     if not topology.is_valid(shape):
         raise RefusalError("invalid_geometry", f"OpenCASCADE gives no valid solid for this {kind}")
-    return shape
+    # A profile that has an edge on a slanted axis can be revolved inside out.
+    return topology.outward(shape)
 
 
 def _frame(solid: Json, point: str) -> gp_Ax2:

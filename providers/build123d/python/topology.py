@@ -14,6 +14,7 @@ from OCP.BRepBuilderAPI import (
     BRepBuilderAPI_Copy,
     BRepBuilderAPI_GTransform,
     BRepBuilderAPI_MakeFace,
+    BRepBuilderAPI_MakeSolid,
     BRepBuilderAPI_Transform,
 )
 from OCP.BRepCheck import BRepCheck_Analyzer
@@ -23,6 +24,7 @@ from OCP.collections import IndexedMap_TopoDS_Shape_TopTools_ShapeMapHasher
 from OCP.GeomAbs import GeomAbs_SurfaceType
 from OCP.gp import gp_Dir, gp_GTrsf, gp_Mat, gp_Pln, gp_Pnt, gp_Trsf, gp_XYZ
 from OCP.GProp import GProp_GProps
+from OCP.ShapeUpgrade import ShapeUpgrade_ShapeDivideArea
 from OCP.TopAbs import TopAbs_ShapeEnum
 from OCP.TopExp import TopExp
 from OCP.TopLoc import TopLoc_Location
@@ -44,6 +46,10 @@ _RULED = (
     GeomAbs_SurfaceType.GeomAbs_Cone,
     GeomAbs_SurfaceType.GeomAbs_SurfaceOfExtrusion,
 )
+
+_ANALYTIC = (*_RULED[:3], GeomAbs_SurfaceType.GeomAbs_Sphere, GeomAbs_SurfaceType.GeomAbs_Torus)
+
+SPLINE_AREA_ERROR = 1e-3
 
 # Without a target accuracy, integration uses a fixed rule that is off by 4e-4 on some ordinary parts.
 INTEGRATION_ACCURACY = 1e-9
@@ -86,9 +92,38 @@ def volume(shape: TopoDS_Shape) -> float:
 
 
 def area(shape: TopoDS_Shape) -> float:
+    """On a spline this can be off by `SPLINE_AREA_ERROR`, whatever accuracy is asked for."""
     properties = GProp_GProps()
     BRepGProp.SurfaceProperties_s(shape, properties, INTEGRATION_ACCURACY)
     return properties.Mass()
+
+
+def area_and_error(shape: TopoDS_Shape) -> tuple[float, float]:
+    """A few splines are cut into patches, which integrate exactly. For many, that would take minutes."""
+    faces = parts(shape, FACE)
+    splines = [face for face in faces if BRepAdaptor_Surface(TopoDS.Face(face), False).GetType() not in _ANALYTIC]
+    total, rough = area(shape), sum(map(area, splines))
+    if 0 < len(splines) <= 20:
+        divider = ShapeUpgrade_ShapeDivideArea(duplicate(compound(splines)))
+        divider.SetSplittingByNumber(True)
+        divider.SetNumbersUVSplits(8, 8)
+        divider.Perform()
+        fine = area(divider.Result())
+        if abs(fine - rough) < SPLINE_AREA_ERROR * rough:
+            return total - rough + fine, 0.0
+    return total, SPLINE_AREA_ERROR * rough
+
+
+def inverted(solid: TopoDS_Shape) -> TopoDS_Shape:
+    """The solid with its material on the other side of every face."""
+    maker = BRepBuilderAPI_MakeSolid()
+    for shell in parts(solid, SHELL):
+        maker.Add(TopoDS.Shell(shell.Reversed()))
+    return maker.Solid()
+
+
+def outward(solid: TopoDS_Shape) -> TopoDS_Shape:
+    return solid if volume(solid) > 0 else inverted(solid)
 
 
 def rough_bounds(shape: TopoDS_Shape) -> Array:

@@ -1,5 +1,7 @@
 //! The figures of a shape under a linear map, and how far they can be from the ideal ones.
 
+use std::collections::BTreeMap;
+
 use glam::{DAffine3, DMat3, DVec3};
 use semloop_contracts::{Accuracy, Bounds, FacedMesh, Faceting, Measures};
 
@@ -23,7 +25,7 @@ pub fn own(faced: &FacedMesh, is_solid: bool) -> Measures {
         Accuracy::default()
     } else {
         Accuracy {
-            length: faceting.iter().map(|group| group.deviation.abs()).fold(0.0, f64::max),
+            length: greatest_deviation(&faceting).max(bounds_error(faced, &DMat3::IDENTITY)),
             area: area_error(faced, HAIRLINE * bounds.reach()),
             volume: faceting.iter().map(|group| group.area * group.deviation.abs()).sum(),
         }
@@ -46,7 +48,11 @@ pub fn under(faced: &FacedMesh, plain: &Measures, linear: &DMat3) -> Measures {
         return Measures { volume, solids: plain.solids, ..stretched };
     };
     let (square, cube) = (scale * scale, scale * scale * scale);
-    let Accuracy { length, area, volume } = plain.accuracy;
+    let Accuracy { area, volume, .. } = plain.accuracy;
+    let length = match greatest_deviation(&plain.faceting) {
+        0.0 => 0.0,
+        deviation => deviation.max(bounds_error(faced, linear)),
+    };
     let scaled = |group: &Faceting| Faceting { deviation: group.deviation * scale, area: group.area * square };
     Measures {
         volume: plain.volume.map(|volume| volume * cube),
@@ -62,6 +68,34 @@ pub fn moved(mut measures: Measures, by: DVec3) -> Measures {
     // Adding zero turns -0.0 into 0.0.
     measures.bounds = Bounds { min: measures.bounds.min + by + 0.0, max: measures.bounds.max + by + 0.0 };
     measures
+}
+
+fn greatest_deviation(faceting: &[Faceting]) -> f64 {
+    faceting.iter().map(|group| group.deviation.abs()).fold(0.0, f64::max)
+}
+
+/// How far the ideal shape's bounds along the rows of `linear` can be from the facets', in the shape's own lengths.
+///
+/// Where the farthest point is a sharp edge or corner, it slides much farther than the faces that meet there move.
+fn bounds_error(faced: &FacedMesh, linear: &DMat3) -> f64 {
+    let (points, axes) = (&faced.mesh.points, [0, 1, 2].map(|row| linear.row(row).normalize()));
+    let farthest = |way: DVec3| (0..points.len()).max_by(|a, b| points[*a].dot(way).total_cmp(&points[*b].dot(way)));
+    let error = |way: DVec3| {
+        let corner = farthest(way)? as u32;
+        let mut faces: BTreeMap<u32, DVec3> = BTreeMap::new();
+        for (index, _) in faced.mesh.triangles.iter().enumerate().filter(|(_, triangle)| triangle.contains(&corner)) {
+            let triangle = Triangle::of(&faced.mesh, index);
+            *faces.entry(faced.face_of[index]).or_default() += triangle.normal * triangle.area;
+        }
+        // Write the direction as a sum of the faces' normals: each face then moves the corner by its share.
+        // The damping keeps faces that are tangent, and so nearly parallel, from getting huge opposite shares.
+        let normals = || faces.iter().map(|(face, sum)| (*face as usize, sum.normalize_or_zero()));
+        let outer = |normal: DVec3| DMat3::from_cols(normal * normal.x, normal * normal.y, normal * normal.z);
+        let gram = normals().fold(DMat3::IDENTITY * 1e-3, |sum, (_, normal)| sum + outer(normal));
+        let pull = gram.inverse() * way;
+        Some(normals().map(|(face, normal)| (normal.dot(pull) * faced.faces[face].deviation).abs()).sum())
+    };
+    axes.into_iter().flat_map(|axis| [axis, -axis]).filter_map(error).fold(0.0, f64::max)
 }
 
 fn faceting(faced: &FacedMesh) -> Vec<Faceting> {

@@ -3,6 +3,8 @@
 use glam::{DAffine3, DMat3, DVec3};
 use semloop_contracts::{Face, FacedMesh, Surface};
 
+use semloop_geometry::select::placed_surface;
+
 use crate::triangle::Triangle;
 
 /// How far a matrix may be from keeping angles, by rounding alone.
@@ -49,36 +51,6 @@ fn placed_deviations(source: &FacedMesh, linear: &DMat3) -> Vec<f64> {
         }
     }
     source.faces.iter().zip(stretches).map(|(face, stretch)| face.deviation * stretch).collect()
-}
-
-fn placed_surface(surface: Surface, frame: &DAffine3) -> Surface {
-    let point = |point| frame.transform_point3(point);
-    let direction = |axis| frame.transform_vector3(axis).normalize();
-    match (surface, uniform_scale(&frame.matrix3)) {
-        (Surface::Plane { origin, normal }, _) => {
-            Surface::Plane { origin: point(origin), normal: (frame.matrix3.inverse().transpose() * normal).normalize() }
-        }
-        (Surface::Cylinder { origin, axis, radius }, uniform) => {
-            uniform.or_else(|| radial_scale(&frame.matrix3, axis)).map_or(Surface::Other, |scale| Surface::Cylinder {
-                origin: point(origin),
-                axis: direction(axis),
-                radius: radius * scale,
-            })
-        }
-        (Surface::Cone { apex, axis, half_angle }, Some(_)) => {
-            Surface::Cone { apex: point(apex), axis: direction(axis), half_angle }
-        }
-        (Surface::Sphere { center, radius }, Some(scale)) => {
-            Surface::Sphere { center: point(center), radius: radius * scale }
-        }
-        (Surface::Torus { center, axis, radius, tube_radius }, Some(scale)) => Surface::Torus {
-            center: point(center),
-            axis: direction(axis),
-            radius: radius * scale,
-            tube_radius: tube_radius * scale,
-        },
-        _ => Surface::Other,
-    }
 }
 
 /// The face with the material on its other side.

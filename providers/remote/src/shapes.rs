@@ -6,8 +6,10 @@ use std::{
 };
 
 use semloop_contracts::{
-    Blob, FacedMesh, Fingerprint, HostOp, Mesh, Result, Shape, ShapeKey, ShapeSource, Solid, limits::MAX_TRIANGLES,
+    Blob, FacedMesh, Fingerprint, HostOp, Mesh, Result, Shape, ShapeKey, ShapeSource, Solid, Surface,
+    limits::MAX_TRIANGLES,
 };
+use semloop_geometry::select::distance_to_surface;
 
 use crate::{
     link::unavailable,
@@ -102,6 +104,12 @@ fn checked(Geometry { mesh, faces, face_of, native, noise }: Geometry) -> Result
         let [a, b, c] = triangle.map(|point| mesh.points[point as usize] + 0.0);
         if a == b || b == c || c == a {
             continue;
+        }
+        // Hosts measure inside their triangles, but the chords of a slanted border lie farther off.
+        let own = &mut surface.faces[face as usize];
+        if !matches!(own.surface, Surface::Plane { .. }) {
+            let gaps = [a.midpoint(b), b.midpoint(c), c.midpoint(a)].map(|at| distance_to_surface(own.surface, at));
+            own.deviation = gaps.into_iter().flatten().fold(own.deviation.abs(), f64::max).copysign(own.deviation);
         }
         let points = &mut surface.mesh.points;
         surface.mesh.triangles.push([a, b, c].map(|point| {
