@@ -42,12 +42,19 @@ fn conditions(map: &Map<String, Value>) -> impl Iterator<Item = (&String, &Value
 }
 
 impl Needs {
-    pub fn new(steps: &[Step], requires: Map<String, Value>, excludes: Map<String, Value>) -> Self {
+    pub fn new(
+        steps: &[Step],
+        runs: &[Map<String, Value>],
+        requires: Map<String, Value>,
+        excludes: Map<String, Value>,
+    ) -> Self {
         let mut needs = Self { requires, excludes, ..Self::default() };
         for call in steps.iter().filter_map(Step::call) {
             needs.actions.extend((call.tool.name == "restore").then_some("restore"));
             needs.gather(&call.arguments);
         }
+        // A constant can hold a whole step.
+        runs.iter().flat_map(Map::values).for_each(|constant| needs.gather(constant));
         needs
     }
 

@@ -75,7 +75,7 @@ impl Scenario {
         }
         let runs: Vec<_> =
             sets.into_iter().map(|set| set.into_iter().chain(written.constants.clone()).collect()).collect();
-        let needs = Needs::new(&steps, written.requires, written.excludes);
+        let needs = Needs::new(&steps, &runs, written.requires, written.excludes);
         Ok(Self { name: format!("{topic}/{}", written.name), needs, runs, steps })
     }
 
