@@ -63,7 +63,7 @@ fn the_schemas_are_those_of_the_types() {
             (name, serde_json::from_slice(&fs::read(path).unwrap()).unwrap())
         })
         .collect();
-    let drifted: Vec<_> =
+    let drifted: std::collections::BTreeSet<_> =
         generated.keys().chain(stored.keys()).filter(|name| stored.get(*name) != generated.get(*name)).collect();
     assert!(drifted.is_empty(), "{drifted:?} differ from the types; run this test with SEMLOOP_BLESS=1 and review");
 }

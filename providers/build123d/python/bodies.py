@@ -28,7 +28,7 @@ def _reading(
     gaps: tuple[float, float],
     defect: str | None,
 ) -> Json:
-    """`surface` is the area and its error; `gaps` the widest and the mean distance by which faces may miss each other."""
+    """`surface` is the area and its error; `gaps` the widest and the mean gap that faces may leave."""
     (area, area_error), (widest, mean), (low, high) = surface, gaps, bounds.tolist()
     girth = area / float(np.linalg.norm(bounds[1] - bounds[0]))
     accuracy = {"length": widest, "area": area_error + 10 * mean * girth, "volume": mean * area}

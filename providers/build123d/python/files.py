@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import tempfile
+import unicodedata
 from pathlib import Path
 
 from OCP.BRep import BRep_Builder
@@ -58,6 +59,12 @@ def _is_whole(format: str, data: bytes) -> bool:
     return any(line[72:73] == b"T" for line in data[-4096:].splitlines())
 
 
+def _ascii(name: str) -> str:
+    """IGES has nothing else. Accents are dropped, and other letters become question marks."""
+    letters = (letter for letter in unicodedata.normalize("NFKD", name) if not unicodedata.combining(letter))
+    return "".join(letters).encode("ascii", "replace").decode()
+
+
 def write(format: str, file: Json) -> bytes:
     shapes = [ExactBody(base64.b64decode(shape["native"])).shape for shape in file["shapes"]]
     parts = [(part["name"], shapes[part["shape"]], topology.matrix(part["placement"])) for part in file["parts"]]
@@ -73,7 +80,10 @@ def write(format: str, file: Json) -> bytes:
             IGESControl_Controller.Init_s()
             # The default mode writes loose faces, and no solid.
             Interface_Static.SetIVal_s("write.iges.brep.mode", 1)
-            is_written = IGESCAFControl_Writer().Perform(assemblies.separate(parts), str(path))
+            # The default author is the user's login name.
+            Interface_Static.SetCVal_s("write.iges.header.author", "semloop")
+            plain = [(_ascii(name or ""), shape, transform) for name, shape, transform in parts]
+            is_written = IGESCAFControl_Writer().Perform(assemblies.separate(plain), str(path))
         if not is_written:
             raise RefusalError("model_export_failed", f"OpenCASCADE cannot write these parts as {format.upper()}")
         return path.read_bytes()
