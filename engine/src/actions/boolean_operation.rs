@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Action, Effect, Plan, maker::example_plate};
-use crate::{request::{Target}, transaction::Scope};
+use crate::{request::Target, transaction::Scope};
 
 /// Joins, cuts or intersects one solid with another.
 #[derive(Deserialize, JsonSchema)]

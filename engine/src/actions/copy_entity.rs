@@ -5,7 +5,10 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Action, Effect, Plan, maker::example_plate, placing};
-use crate::{request::{Point, Target}, transaction::Scope};
+use crate::{
+    request::{Point, Target},
+    transaction::Scope,
+};
 
 /// Copies an entity, with its tag, material and hidden state.
 #[derive(Deserialize, JsonSchema)]

@@ -4,8 +4,11 @@ use semloop_contracts::{OpKind, Result, Solid};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Action, Effect, Plan, maker::{Maker, example_plate}};
-use crate::{request::{Point}, transaction::Scope};
+use super::{
+    Action, Effect, Plan,
+    maker::{Maker, example_plate},
+};
+use crate::{request::Point, transaction::Scope};
 
 /// A box along the axes.
 #[derive(Deserialize, JsonSchema)]
@@ -23,7 +26,8 @@ impl Action for CreateBox {
     const NEEDS: &'static [OpKind] = &[OpKind::Box];
 
     fn example() -> Value {
-        let pocket = json!({"target": "plate", "operation": "difference", "dimensions": [10, 10, 4], "origin": [5, 5, 6]});
+        let pocket =
+            json!({"target": "plate", "operation": "difference", "dimensions": [10, 10, 4], "origin": [5, 5, 6]});
         json!([example_plate(), {"action": "create_box", "params": pocket, "expect": {"volume_delta": -400}}])
     }
 

@@ -4,7 +4,10 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Action, Effect, Plan, maker::Maker};
-use crate::{request::{Direction, Length, Point}, transaction::Scope};
+use crate::{
+    request::{Direction, Length, Point},
+    transaction::Scope,
+};
 
 /// A cylinder.
 #[derive(Deserialize, JsonSchema)]

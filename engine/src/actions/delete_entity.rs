@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Action, Effect, Plan, maker::example_plate};
-use crate::{request::{Target}, transaction::Scope};
+use crate::{request::Target, transaction::Scope};
 
 /// Deletes an entity. `restore` can bring it back.
 #[derive(Deserialize, JsonSchema)]

@@ -5,7 +5,10 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Action, Effect, Plan, maker::Maker, profile::ProfileParams};
-use crate::{request::{Degrees, Length}, transaction::Scope};
+use crate::{
+    request::{Degrees, Length},
+    transaction::Scope,
+};
 
 /// A flat profile pulled along its plane's normal.
 #[derive(Deserialize, JsonSchema)]
@@ -40,7 +43,8 @@ impl Action for Extrude {
             let message = format!("`distance` must be at least {}, either way", scope.show(MIN_SIZE_MM));
             return Err(ErrorKind::InvalidArgument.because(message));
         }
-        let taper = scope.degrees("taper_degrees", self.taper_degrees.unwrap_or(0.0.into()), -85.0..=85.0)?.to_radians();
+        let taper =
+            scope.degrees("taper_degrees", self.taper_degrees.unwrap_or(0.0.into()), -85.0..=85.0)?.to_radians();
         let profile = self.profile.resolve(**scope)?;
         self.maker.plan(scope, DVec3::ZERO, |_| Solid::Extrusion { profile, distance, taper })
     }

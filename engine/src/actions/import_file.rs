@@ -69,13 +69,16 @@ impl Action for ImportFile {
             let (properties, placement) = (Properties { name: Some(name), ..Properties::default() }, *placement);
             match (*first_use.entry(source.identity()).or_insert(id), source) {
                 (source, _) if source != id => {
-                    operations.extend([HostOp::Copy { source, id, placement }, HostOp::SetProperties { id, properties }]);
+                    operations
+                        .extend([HostOp::Copy { source, id, placement }, HostOp::SetProperties { id, properties }]);
                 }
                 (_, Source::Mesh { mesh, noise }) => {
                     let solid = Solid::Mesh { mesh: mesh.clone(), noise: *noise };
                     operations.push(HostOp::Create { id, solid, placement, properties });
                 }
-                (_, Source::Exact(shape)) => operations.push(HostOp::Import { id, shape: shape.clone(), placement, properties }),
+                (_, Source::Exact(shape)) => {
+                    operations.push(HostOp::Import { id, shape: shape.clone(), placement, properties })
+                }
             }
         }
         Ok(Plan { operations, result, ..Plan::default() })
@@ -93,7 +96,11 @@ impl ImportFile {
         let parts = match kind {
             FileKind::Exact(format) => self.read_exact(format, Blob(bytes), unit, scope),
             FileKind::Mesh(format) => files::read(format, &bytes, unit).map(|parts| {
-                let convert = |files::Part { name, mesh, placement, noise }| Part { name, source: Source::Mesh { mesh, noise }, placement };
+                let convert = |files::Part { name, mesh, placement, noise }| Part {
+                    name,
+                    source: Source::Mesh { mesh, noise },
+                    placement,
+                };
                 parts.into_iter().map(convert).collect()
             }),
         };
@@ -102,7 +109,10 @@ impl ImportFile {
 
     fn read_exact(&self, format: &str, bytes: Blob, unit: Unit, scope: &mut Scope) -> Result<Vec<Part>> {
         let file = scope.read_exact(format, bytes)?;
-        file.notes.iter().take(20).for_each(|note| scope.note(format!("{}: {}", self.file, wording::excerpt(note, 300))));
+        file.notes
+            .iter()
+            .take(20)
+            .for_each(|note| scope.note(format!("{}: {}", self.file, wording::excerpt(note, 300))));
         for (index, shape) in file.shapes.iter().enumerate() {
             let part = file.parts.iter().find(|part| part.shape == index);
             self.compare_with_record(shape, part.and_then(|part| part.name.as_deref()).unwrap_or("the part"), scope)?;
@@ -146,7 +156,8 @@ impl ImportFile {
         let (mut taken, mut counters) = (HashSet::new(), HashMap::new());
         let mut name_of = |part: &Part| {
             let given = part.name.as_deref().filter(|name| !name.trim().is_empty()).unwrap_or(&stem);
-            let base: String = given.trim().chars().filter(|letter| !letter.is_control()).take(MAX_NAME_CHARS - 16).collect();
+            let base: String =
+                given.trim().chars().filter(|letter| !letter.is_control()).take(MAX_NAME_CHARS - 16).collect();
             let base = if check_name(&base).is_ok() { base } else { format!("part {base}") };
             let counter = counters.entry(base.clone()).or_insert(0);
             loop {

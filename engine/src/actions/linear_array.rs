@@ -5,7 +5,10 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Action, Effect, Plan, maker::example_plate, placing};
-use crate::{request::{Point, Target}, transaction::Scope};
+use crate::{
+    request::{Point, Target},
+    transaction::Scope,
+};
 
 /// Makes copies along a line. They keep the source's name, so give them by id or as "$label.1".
 #[derive(Deserialize, JsonSchema)]

@@ -5,7 +5,10 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Action, Effect, Plan, maker::example_plate, placing};
-use crate::{request::{Direction, Point, Target}, transaction::Scope};
+use crate::{
+    request::{Direction, Point, Target},
+    transaction::Scope,
+};
 
 /// Reflects an entity in a plane, in place. Copy it first to keep both halves.
 #[derive(Deserialize, JsonSchema)]

@@ -1,8 +1,32 @@
 //! The actions. Each has one file, with its parameters, units, lowering, own checks and example.
 
+mod boolean_operation;
+mod copy_entity;
+mod create_box;
+mod create_cone;
+mod create_cylinder;
+mod create_mesh;
+mod create_sphere;
+mod create_torus;
+mod delete_entity;
+mod extrude;
+mod hole;
+mod import_file;
+mod linear_array;
 mod maker;
+mod mirror_entity;
+mod move_entity;
 mod placing;
 mod profile;
+mod radial_array;
+mod remove_rule;
+mod restore;
+mod revolve;
+mod rotate_entity;
+mod scale_entity;
+mod set_properties;
+mod set_rule;
+mod transform_entity;
 
 use std::sync::{LazyLock, OnceLock};
 
@@ -21,8 +45,6 @@ use crate::{
 
 macro_rules! actions {
     ($($file:ident::$action:ident,)*) => {
-        $(pub(crate) mod $file;)*
-
         /// Every action, in the order that `help` lists them.
         pub fn all() -> &'static [Definition] {
             static ALL: LazyLock<Vec<Definition>> =

@@ -4,7 +4,10 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Action, Effect, Plan, maker::example_plate, placing};
-use crate::{request::{Degrees, Direction, Point, Target}, transaction::Scope};
+use crate::{
+    request::{Degrees, Direction, Point, Target},
+    transaction::Scope,
+};
 
 /// Makes copies round an axis. They keep the source's name, so give them by id or as "$label.1".
 #[derive(Deserialize, JsonSchema)]
@@ -24,7 +27,8 @@ impl Action for RadialArray {
     const NEEDS: &'static [OpKind] = &[OpKind::Copy, OpKind::SetProperties];
 
     fn example() -> Value {
-        let params = json!({"target": "plate", "count": 3, "axis_origin": [-10, -10, 0], "axis": [0, 0, 1], "degrees": 90});
+        let params =
+            json!({"target": "plate", "count": 3, "axis_origin": [-10, -10, 0], "axis": [0, 0, 1], "degrees": 90});
         json!([example_plate(), {"action": "radial_array", "params": params, "expect": {"active_entity_delta": 3}}])
     }
 

@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Action, Effect, Plan, maker::example_plate};
-use crate::{request::{NumberOrText}, transaction::Scope};
+use crate::{request::NumberOrText, transaction::Scope};
 
 /// Returns the whole model, with its rules and locks, to an earlier state. It is a new commit, so it can be undone too.
 #[derive(Deserialize, JsonSchema)]

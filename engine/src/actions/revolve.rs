@@ -5,7 +5,10 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Action, Effect, Plan, maker::Maker, profile::ProfileParams};
-use crate::{request::{Degrees, Direction, Point}, transaction::Scope};
+use crate::{
+    request::{Degrees, Direction, Point},
+    transaction::Scope,
+};
 
 /// A flat profile turned about an axis that lies in its plane.
 #[derive(Deserialize, JsonSchema)]

@@ -4,7 +4,10 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Action, Effect, Plan, maker::example_plate, placing};
-use crate::{request::{Degrees, Direction, Point, Target}, transaction::Scope};
+use crate::{
+    request::{Degrees, Direction, Point, Target},
+    transaction::Scope,
+};
 
 /// Turns an entity about an axis.
 #[derive(Deserialize, JsonSchema)]

@@ -4,7 +4,10 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Action, Effect, Plan, maker::example_plate};
-use crate::{request::{Target, check_label}, transaction::Scope};
+use crate::{
+    request::{Target, check_label},
+    transaction::Scope,
+};
 
 /// Renames, tags, hides or locks an entity. What is left out stays as it is.
 #[derive(Deserialize, JsonSchema)]
@@ -32,7 +35,9 @@ impl Action for SetProperties {
 
     fn plan(self, scope: &mut Scope) -> Result<Plan> {
         if let Self { name: None, tag: None, material: None, hidden: None, locked: None, .. } = self {
-            return Err(ErrorKind::InvalidArgument.because("give one of `name`, `tag`, `material`, `hidden` or `locked`"));
+            return Err(
+                ErrorKind::InvalidArgument.because("give one of `name`, `tag`, `material`, `hidden` or `locked`")
+            );
         }
         let entity = scope.entity(&self.target)?;
         let old = &entity.properties;

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Action, Effect, Plan, maker::example_plate};
-use crate::{request::{Target}, transaction::Scope};
+use crate::{request::Target, transaction::Scope};
 
 /// Sets an entity's placement outright, so that doing it twice changes nothing more.
 #[derive(Deserialize, JsonSchema)]
