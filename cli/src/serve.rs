@@ -1,14 +1,22 @@
-use std::path::PathBuf;
+use std::{path::PathBuf, sync::Arc};
 
-use clap::Args;
+use clap::{Args, ValueEnum};
 use semloop_contracts::Result;
 use semloop_engine::{Root, Settings, rules::OwnerRules};
-use semloop_mcp::Session;
+use semloop_mcp::{CdtTools, DefaultTools, Session, ToolSet};
 
 use crate::{
     Succeeded,
     hosts::{HostChoice, default_root},
 };
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Tools {
+    /// semloop's own
+    Default,
+    /// CDT-SketchUp's, for programs that were written against it
+    Cdt,
+}
 
 #[derive(Args)]
 pub struct Serve {
@@ -21,6 +29,9 @@ pub struct Serve {
     /// Rules that every transaction must keep, and that no tool can remove
     #[arg(long, value_name = "FILE")]
     rules: Option<PathBuf>,
+    /// Which tools to serve
+    #[arg(long, value_name = "SET", default_value = "default")]
+    tools: Tools,
     #[command(flatten)]
     host: HostChoice,
 }
@@ -38,6 +49,10 @@ impl Serve {
                 "the rule {name:?} names an entity that is not in the document; it applies once there is one"
             );
         }
-        semloop_mcp::serve_stdio(session).map(|()| true)
+        let tools: Arc<dyn ToolSet> = match self.tools {
+            Tools::Default => Arc::new(DefaultTools::new(session)),
+            Tools::Cdt => Arc::new(CdtTools::new(session)),
+        };
+        semloop_mcp::serve_stdio(tools).map(|()| true)
     }
 }

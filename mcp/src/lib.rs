@@ -1,10 +1,14 @@
 //! The MCP tools: a thin edge over the engine.
 
+mod cdt;
 mod server;
 mod session;
 mod stdio;
+mod tool_set;
 mod tools;
 
+pub use cdt::CdtTools;
 pub use server::serve_stdio;
 pub use session::{Opener, Session};
-pub use tools::{Outcome, Tool, tools};
+pub use tool_set::{Listing, Outcome, Reply, ToolSet};
+pub use tools::{DefaultTools, Tool, tools};

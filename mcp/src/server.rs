@@ -12,28 +12,42 @@ use rmcp::{
     service::RequestContext,
 };
 use semloop_contracts::{ErrorKind, Result};
-use semloop_engine::{Caller, calls::WORKFLOW, wording};
+use semloop_engine::{Caller, wording};
 use serde_json::Value;
 use tokio::sync::watch;
 
-use crate::{Outcome, Session, Tool, stdio::Stdio, tools};
+use crate::{Listing, Outcome, ToolSet, stdio::Stdio};
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(250);
 
 struct Server {
-    session: Arc<Session>,
+    tools: Arc<dyn ToolSet>,
+    listings: Arc<[Listing]>,
     /// Held by a call that writes until it has its place in the engine's queue, so they run in the order sent.
     door: Arc<tokio::sync::Mutex<()>>,
 }
 
+impl Server {
+    fn new(tools: Arc<dyn ToolSet>) -> Self {
+        Self { listings: tools.list().into(), tools, door: Arc::default() }
+    }
+
+    fn find(&self, name: &str) -> Result<&Listing, ErrorData> {
+        self.listings.iter().find(|tool| tool.name == name).ok_or_else(|| {
+            let advice = self.tools.advice_for_unknown(name);
+            ErrorData::invalid_params(format!("there is no tool `{}`{advice}", wording::excerpt(name, 80)), None)
+        })
+    }
+}
+
 /// Serves MCP on standard input and output until the client closes them.
-pub fn serve_stdio(session: Session) -> Result<()> {
+pub fn serve_stdio(tools: Arc<dyn ToolSet>) -> Result<()> {
     let failed =
         |error: &dyn std::fmt::Display| ErrorKind::InternalError.because(format!("the server stopped: {error}"));
     let runtime =
         tokio::runtime::Builder::new_current_thread().enable_time().build().map_err(|error| failed(&error))?;
     runtime.block_on(async {
-        match (Server { session: Arc::new(session), door: Arc::default() }).serve(Stdio::start()).await {
+        match Server::new(tools).serve(Stdio::start()).await {
             Ok(service) => service.waiting().await.map(drop).map_err(|error| failed(&error)),
             Err(rmcp::service::ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             Err(error) => Err(failed(&error)),
@@ -41,18 +55,25 @@ pub fn serve_stdio(session: Session) -> Result<()> {
     })
 }
 
-fn describe(tool: &Tool) -> model::Tool {
-    let mut schema = tool.schema().as_object().cloned().unwrap_or_default();
-    let description = schema.shift_remove("description").unwrap_or_default();
-    model::Tool::new(tool.name, description.as_str().unwrap_or_default().to_owned(), schema)
-        .with_annotations(ToolAnnotations::new().read_only(tool.read_only).open_world(false))
+fn describe(listing: &Listing) -> model::Tool {
+    let mut tool = model::Tool::new(listing.name, listing.description.clone(), listing.input_schema.clone());
+    tool.annotations = listing.annotated.then(|| ToolAnnotations::new().read_only(listing.read_only).open_world(false));
+    tool
 }
 
 fn result(outcome: Outcome) -> CallToolResult {
-    let wrap = if outcome.is_error() { CallToolResult::structured_error } else { CallToolResult::structured };
-    let mut result = wrap(outcome.receipt);
-    result.content.extend(outcome.picture.map(|png| ContentBlock::image(BASE64_STANDARD.encode(png), "image/png")));
-    result
+    match outcome {
+        Outcome::Receipt(reply) => {
+            let wrap = if reply.is_error() { CallToolResult::structured_error } else { CallToolResult::structured };
+            let mut result = wrap(reply.receipt);
+            result
+                .content
+                .extend(reply.picture.map(|png| ContentBlock::image(BASE64_STANDARD.encode(png), "image/png")));
+            result
+        }
+        Outcome::Structured(object) => CallToolResult::structured(object),
+        Outcome::ErrorText(text) => CallToolResult::error(vec![ContentBlock::text(text)]),
+    }
 }
 
 /// Cancels a call when it is dropped, which is also what happens when the server shuts down.
@@ -67,8 +88,8 @@ impl Drop for CancelOnDrop {
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
-            .with_server_info(Implementation::new("semloop", env!("CARGO_PKG_VERSION")))
-            .with_instructions(WORKFLOW.join("\n"))
+            .with_server_info(Implementation::new(self.tools.server_name(), env!("CARGO_PKG_VERSION")))
+            .with_instructions(self.tools.instructions())
     }
 
     async fn list_tools(
@@ -76,7 +97,7 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(tools().iter().map(describe).collect()))
+        Ok(ListToolsResult::with_all_items(self.listings.iter().map(describe).collect()))
     }
 
     async fn call_tool(
@@ -84,7 +105,7 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let tool = tools().iter().find(|tool| tool.name == request.name).ok_or_else(|| unknown_tool(&request.name))?;
+        let tool = self.find(&request.name)?;
         let client = context.client_info().map(|client| format!("{} {}", client.name, client.version));
         let (report, progress) = watch::channel(None);
         let turn = if tool.read_only { None } else { Some(self.door.clone().lock_owned().await) };
@@ -95,10 +116,11 @@ impl ServerHandler for Server {
             progress: Some(Arc::new(move |done, total| _ = report.send(Some((done, total))))),
             ..Caller::named(client.unwrap_or_else(|| "an MCP client".to_owned()))
         };
-        let (session, arguments) = (self.session.clone(), Value::Object(request.arguments.unwrap_or_default()));
+        let (tools, name) = (self.tools.clone(), tool.name);
+        let arguments = Value::Object(request.arguments.unwrap_or_default());
         let mut wanted = Some(CancelOnDrop(caller.cancel.clone()));
         let mut work = tokio::task::spawn_blocking(move || {
-            let outcome = tool.run(&session, arguments, &caller);
+            let outcome = tools.call(name, arguments, &caller);
             pass_on();
             outcome
         });
@@ -107,8 +129,10 @@ impl ServerHandler for Server {
             tokio::select! {
                 outcome = &mut work => {
                     let outcome = outcome.map_err(|error| ErrorData::internal_error(error.to_string(), None))?;
-                    let (ms, error) = (&outcome.receipt["duration_ms"], &outcome.receipt["error"]["kind"]);
-                    tracing::debug!("{} took {ms} ms, error {error}", tool.name);
+                    if let Outcome::Receipt(reply) = &outcome {
+                        let (ms, error) = (&reply.receipt["duration_ms"], &reply.receipt["error"]["kind"]);
+                        tracing::debug!("{name} took {ms} ms, error {error}");
+                    }
                     return Ok(result(outcome).into());
                 }
                 () = context.ct.cancelled(), if wanted.is_some() => wanted = None,
@@ -125,12 +149,4 @@ impl ServerHandler for Server {
             }
         }
     }
-}
-
-fn unknown_tool(name: &str) -> ErrorData {
-    let advice = match semloop_engine::actions::find(name) {
-        Ok(_) => "; it is an action, for the tool `execute_geometry`".to_owned(),
-        Err(_) => wording::did_you_mean(name, tools().iter().map(|tool| tool.name)),
-    };
-    ErrorData::invalid_params(format!("there is no tool `{}`{advice}", wording::excerpt(name, 80)), None)
 }

@@ -6,32 +6,21 @@ use schemars::JsonSchema;
 use semloop_contracts::ReceiptKind;
 use semloop_engine::{
     Caller, Command,
-    calls::{self, Answer, Call},
+    calls::{self, Answer, Call, WORKFLOW},
     request::{GeometryArguments, RestoreArguments, TransactionArguments, decode, schema::schema_of},
+    wording,
 };
 use serde_json::{Value, json};
 
-use crate::session::Session;
+use crate::{Listing, Outcome, Reply, Session, ToolSet};
 
-/// A tool's receipt, and the PNG that goes with it.
-pub struct Outcome {
-    pub receipt: Value,
-    pub picture: Option<Vec<u8>>,
-}
-
-impl Outcome {
-    pub fn is_error(&self) -> bool {
-        !self.receipt["error"].is_null()
-    }
-}
-
-impl From<Answer> for Outcome {
+impl From<Answer> for Reply {
     fn from(answer: Answer) -> Self {
         Self { receipt: json!(answer.reply), picture: answer.picture }
     }
 }
 
-type Run = Box<dyn Fn(&Tool, &Session, Value, &Caller) -> Outcome + Send + Sync>;
+type Run = Box<dyn Fn(&Tool, &Session, Value, &Caller) -> Reply + Send + Sync>;
 
 pub struct Tool {
     pub name: &'static str,
@@ -54,7 +43,7 @@ impl Tool {
     }
 
     fn mutation<A: JsonSchema>(command: Command) -> Self {
-        let run: Run = Box::new(move |_, session, arguments, caller| Outcome {
+        let run: Run = Box::new(move |_, session, arguments, caller| Reply {
             receipt: json!(session.engine().execute(command, arguments, caller)),
             picture: None,
         });
@@ -73,8 +62,15 @@ impl Tool {
         self.schema.get_or_init(self.make_schema)
     }
 
+    fn listing(&self) -> Listing {
+        let mut input_schema = self.schema().as_object().cloned().unwrap_or_default();
+        let description = input_schema.shift_remove("description").unwrap_or_default();
+        let description = description.as_str().unwrap_or_default().to_owned();
+        Listing { name: self.name, description, input_schema, read_only: self.read_only, annotated: true }
+    }
+
     /// Blocks until the tool is done.
-    pub fn run(&self, session: &Session, arguments: Value, caller: &Caller) -> Outcome {
+    pub fn run(&self, session: &Session, arguments: Value, caller: &Caller) -> Reply {
         (self.run)(self, session, arguments, caller)
     }
 }
@@ -105,4 +101,43 @@ pub fn tools() -> &'static [Tool] {
         ]
     });
     &TOOLS
+}
+
+/// semloop's own tools.
+pub struct DefaultTools {
+    session: Session,
+}
+
+impl DefaultTools {
+    pub fn new(session: Session) -> Self {
+        Self { session }
+    }
+}
+
+impl ToolSet for DefaultTools {
+    fn server_name(&self) -> &str {
+        "semloop"
+    }
+
+    fn instructions(&self) -> String {
+        WORKFLOW.join("\n")
+    }
+
+    fn list(&self) -> Vec<Listing> {
+        tools().iter().map(Tool::listing).collect()
+    }
+
+    fn call(&self, name: &str, arguments: Value, caller: &Caller) -> Outcome {
+        match tools().iter().find(|tool| tool.name == name) {
+            Some(tool) => Outcome::Receipt(tool.run(&self.session, arguments, caller)),
+            None => Outcome::ErrorText(format!("there is no tool `{name}`")),
+        }
+    }
+
+    fn advice_for_unknown(&self, name: &str) -> String {
+        match semloop_engine::actions::find(name) {
+            Ok(_) => "; it is an action, for the tool `execute_geometry`".to_owned(),
+            Err(_) => wording::did_you_mean(name, tools().iter().map(|tool| tool.name)),
+        }
+    }
 }
