@@ -1,6 +1,6 @@
-use std::fmt;
+use std::{collections::BTreeMap, fmt};
 
-use glam::DAffine3;
+use glam::{DAffine3, DVec3};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -24,6 +24,8 @@ pub enum Kind {
     Group,
     Definition,
     Instance,
+    Face,
+    Edge,
 }
 
 impl fmt::Display for Kind {
@@ -45,6 +47,43 @@ pub struct Properties {
     pub hidden: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub locked: bool,
+    /// A loose face's other side.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub back_material: Option<String>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub casts_no_shadows: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub receives_no_shadows: bool,
+    /// What the engine notes about an entity, such as the asset that a definition came from.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub attributes: BTreeMap<String, String>,
+}
+
+/// A flat face that belongs to no solid.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct LooseFace {
+    /// The outline, anticlockwise as seen from the front, then any holes, clockwise.
+    #[schemars(with = "Vec<Vec<[f64; 3]>>")]
+    pub loops: Vec<Vec<DVec3>>,
+    /// The edges along its loops, in the same order.
+    pub edges: Vec<EntityId>,
+}
+
+impl LooseFace {
+    fn area_vector(&self) -> DVec3 {
+        let fan = |points: &Vec<DVec3>| -> DVec3 {
+            points.windows(2).map(|pair| (pair[0] - points[0]).cross(pair[1] - points[0])).sum()
+        };
+        self.loops.iter().map(fan).sum::<DVec3>() / 2.0
+    }
+
+    pub fn normal(&self) -> DVec3 {
+        self.area_vector().normalize_or_zero()
+    }
+
+    pub fn area(&self) -> f64 {
+        self.area_vector().length()
+    }
 }
 
 /// An entity's geometry: which shape, and its figures under the entity's placement.
@@ -73,6 +112,9 @@ pub enum Body {
     Definition,
     /// One appearance of a definition.
     Instance(EntityId),
+    /// Loose geometry lies in its parent's frame, and has the identity as its placement.
+    Face(LooseFace),
+    Edge(#[schemars(with = "[[f64; 3]; 2]")] [DVec3; 2]),
 }
 
 /// All that a host reports about one entity.
@@ -96,6 +138,8 @@ impl EntityFacts {
             Body::Group => Kind::Group,
             Body::Definition => Kind::Definition,
             Body::Instance(_) => Kind::Instance,
+            Body::Face(_) => Kind::Face,
+            Body::Edge(_) => Kind::Edge,
         }
     }
 
@@ -110,10 +154,25 @@ impl EntityFacts {
         self.shape().map(|shape| &shape.measures)
     }
 
+    pub fn is_loose(&self) -> bool {
+        matches!(self.body, Body::Face(_) | Body::Edge(_))
+    }
+
+    /// The corners of a loose face, or the ends of an edge.
+    pub fn loose_points(&self) -> Vec<DVec3> {
+        match &self.body {
+            Body::Face(face) => face.loops.concat(),
+            Body::Edge(ends) => ends.to_vec(),
+            _ => Vec::new(),
+        }
+    }
+
     /// Whether a real entity can have these facts.
     pub fn is_possible(&self) -> bool {
         self.placement.is_finite()
             && self.parent != Some(self.id)
+            && self.loose_points().iter().all(|point| point.is_finite())
+            && !matches!(&self.body, Body::Face(face) if face.loops.is_empty() || face.loops.iter().any(|it| it.len() < 3))
             && self.shape().is_none_or(|shape| {
                 shape.measures.is_possible() && shape.defect.is_some() == shape.measures.volume.is_none()
             })
@@ -139,8 +198,8 @@ impl EntityFacts {
         let shape = self.shape().map(|PlacedShape { layout, measures, .. }| {
             (layout, measures.volume, measures.area, measures.solids, measures.bounds.min, measures.bounds.max)
         });
-        let definition = if let Body::Instance(definition) = self.body { Some(definition) } else { None };
-        Fingerprint::of("entity", &(self.kind(), self.parent, self.placement, &self.properties, shape, definition))
+        let other = shape.is_none().then_some(&self.body);
+        Fingerprint::of("entity", &(self.kind(), self.parent, self.placement, &self.properties, shape, other))
     }
 }
 
@@ -149,7 +208,7 @@ impl fmt::Display for EntityFacts {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.properties.name {
             Some(name) => write!(f, "{name:?} (id {})", self.id),
-            None => write!(f, "entity {}", self.id),
+            None => write!(f, "{} {}", self.kind(), self.id),
         }
     }
 }

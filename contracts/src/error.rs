@@ -18,6 +18,9 @@ pub enum ErrorKind {
     AlreadyExists,
     LockedObject,
     UnsupportedObjectType,
+    PartialConnectedGeometry,
+    StaleTopologyState,
+    NonIsolatedFace,
     ContextMismatch,
     StaleEntityState,
     NoEffect,
@@ -63,6 +66,11 @@ impl ErrorKind {
             AlreadyExists => "Choose another name, or delete or rename the entity that has it.",
             LockedObject => "Unlock it first: `set_properties` with `locked: false`.",
             UnsupportedObjectType => "`get_entity_state` gives an entity's `kind`.",
+            PartialConnectedGeometry => "Give all the joined faces and edges. The query `query_topology` lists them.",
+            StaleTopologyState => {
+                "Read it again with the query `query_topology`, then retry with its `closure_fingerprint`."
+            }
+            NonIsolatedFace => "Use `push_pull` for a face that is joined to others.",
             ContextMismatch => "Read what you depend on again, then retry with the `context` of that reply.",
             StaleEntityState => "Read it again with `get_entity_state`, then retry with its `entity_fingerprint`.",
             NoEffect => "Check the position and direction against the bounds from `get_entity_state`.",

@@ -16,7 +16,7 @@ mod solid;
 mod stop;
 mod unit;
 
-pub use entity::{Body, EntityFacts, EntityId, Kind, PlacedShape, Properties};
+pub use entity::{Body, EntityFacts, EntityId, Kind, LooseFace, PlacedShape, Properties};
 pub use error::{Error, ErrorKind, Result};
 pub use exchange::{Blob, ExactFile, ExactPart, ExactShape};
 pub use fingerprint::{FINGERPRINT_VERSION, Fingerprint, canonical_json};

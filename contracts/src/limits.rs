@@ -6,6 +6,10 @@ pub const MAX_STEPS: usize = 100_000;
 pub const MAX_NEW_ENTITIES: usize = 1_000_000;
 /// Triangles in one shape, and in one file.
 pub const MAX_TRIANGLES: usize = 10_000_000;
+/// Groups and instances inside each other.
+pub const MAX_NESTING: usize = 64;
+/// Shapes that one group or instance shows, at every depth.
+pub const MAX_OCCURRENCES: u64 = 2_000_000;
 /// Holes in one step.
 pub const MAX_HOLES: usize = 10_000;
 /// Lines and arcs in one profile.

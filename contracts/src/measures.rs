@@ -96,6 +96,19 @@ pub struct Measures {
 }
 
 impl Measures {
+    /// The figures of two shapes as one. An overlap counts twice.
+    #[must_use]
+    pub fn together(self, other: Self) -> Self {
+        Self {
+            volume: self.volume.zip(other.volume).map(|(one, two)| one + two),
+            area: self.area + other.area,
+            bounds: self.bounds.union(other.bounds),
+            solids: self.solids.saturating_add(other.solids),
+            accuracy: self.accuracy + other.accuracy,
+            faceting: Vec::new(),
+        }
+    }
+
     /// The error bound of a change in volume, which comes only from the curved faces that changed.
     pub fn volume_change_accuracy(&self, before: &Self) -> f64 {
         let mut changes = self.faceting.clone();

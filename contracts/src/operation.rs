@@ -72,6 +72,17 @@ pub enum HostOp {
     Delete {
         id: EntityId,
     },
+    /// Creates or replaces an entity that has no shape: a group, a definition, an instance, a face or an edge.
+    Put {
+        facts: Box<EntityFacts>,
+    },
+    /// Moves an entity into a group or definition, or to the top.
+    Reparent {
+        id: EntityId,
+        parent: Option<EntityId>,
+        #[schemars(with = "[f64; 12]")]
+        placement: DAffine3,
+    },
     /// Creates or replaces an entity so that it has these facts again. Its shape is in the document.
     Restore {
         facts: Box<EntityFacts>,
@@ -96,10 +107,14 @@ pub enum OpKind {
     SetProperties,
     Delete,
     Restore,
+    /// Groups, definitions and instances.
+    Nest,
+    /// Loose faces and edges.
+    Loose,
 }
 
 impl OpKind {
-    pub const ALL: [Self; 14] = {
+    pub const ALL: [Self; 16] = {
         use OpKind::*;
         [
             Box,
@@ -116,6 +131,8 @@ impl OpKind {
             SetProperties,
             Delete,
             Restore,
+            Nest,
+            Loose,
         ]
     };
 
@@ -152,6 +169,8 @@ impl HostOp {
             Self::Copy { .. } => vec![OpKind::Copy],
             Self::SetProperties { .. } => vec![OpKind::SetProperties],
             Self::Delete { .. } => vec![OpKind::Delete],
+            Self::Put { facts } if facts.is_loose() => vec![OpKind::Loose],
+            Self::Put { .. } | Self::Reparent { .. } => vec![OpKind::Nest],
             Self::Restore { .. } => vec![OpKind::Restore],
         }
     }
@@ -164,10 +183,11 @@ impl HostOp {
             | Self::Place { id, .. }
             | Self::Copy { id, .. }
             | Self::SetProperties { id, .. }
+            | Self::Reparent { id, .. }
             | Self::Delete { id }
             | Self::Combine { target: id, .. }
             | Self::CombineWith { target: id, .. } => *id,
-            Self::Restore { facts } => facts.id,
+            Self::Put { facts } | Self::Restore { facts } => facts.id,
         }
     }
 }

@@ -2,7 +2,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Accuracy, EntityFacts, EntityId, Error, Fingerprint, Kind, Unit};
+use crate::{Accuracy, Body, EntityFacts, EntityId, Error, Fingerprint, Kind, Measures, Unit};
 
 pub const RECEIPT_SCHEMA_VERSION: u32 = 1;
 
@@ -50,6 +50,9 @@ pub struct Receipt {
     /// Present if lists were cut to fit the reply: their full lengths. `history` pages through them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub totals: Option<Totals>,
+    /// The reply in another system's terms, for a request that came in them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub translation: Option<Value>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -57,6 +60,9 @@ pub struct Affected {
     pub created: Vec<EntityId>,
     pub modified: Vec<EntityId>,
     pub deleted: Vec<EntityId>,
+    /// The other groups and instances that show the change, because they hold something that changed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub reached: Vec<EntityId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -64,6 +70,8 @@ pub struct Totals {
     pub created: usize,
     pub modified: usize,
     pub deleted: usize,
+    #[serde(default)]
+    pub reached: usize,
     pub entity_states: usize,
     pub checks: usize,
     pub notes: usize,
@@ -167,6 +175,9 @@ pub struct EntityState {
     pub accuracy: Accuracy,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub parent: Option<EntityId>,
+    /// What an instance shows.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub definition: Option<EntityId>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tag: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -178,8 +189,7 @@ pub struct EntityState {
 }
 
 impl EntityState {
-    pub fn new(facts: &EntityFacts, fingerprint: Fingerprint, unit: Unit) -> Self {
-        let measures = facts.measures();
+    pub fn new(facts: &EntityFacts, measures: Option<&Measures>, fingerprint: Fingerprint, unit: Unit) -> Self {
         let accuracy = measures.map(|measures| measures.accuracy).unwrap_or_default();
         Self {
             persistent_id: facts.id,
@@ -189,7 +199,7 @@ impl EntityState {
             area: measures.map(|measures| unit.report(measures.area, 2)),
             solids: measures.map_or(0, |measures| measures.solids),
             bounds: measures.map(|measures| BoundsState::new(measures.bounds, unit)),
-            manifold: facts.kind() == Kind::Solid,
+            manifold: measures.is_some_and(|measures| measures.volume.is_some()),
             defect: facts.shape().and_then(|shape| shape.defect.clone()),
             accuracy: Accuracy {
                 length: unit.report_bound(accuracy.length, 1),
@@ -197,6 +207,7 @@ impl EntityState {
                 volume: unit.report_bound(accuracy.volume, 3),
             },
             parent: facts.parent,
+            definition: if let Body::Instance(definition) = facts.body { Some(definition) } else { None },
             tag: facts.properties.tag.clone(),
             material: facts.properties.material.clone(),
             hidden: facts.properties.hidden,

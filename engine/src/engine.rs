@@ -15,9 +15,11 @@ use crate::{
     files::Root,
     host::Host,
     receipts::{Command, Draft},
+    request::Request,
     rules::OwnerRules,
     store::{Document, Event, State, StoreHook},
     ticket::{Caught, Ticket},
+    translation::Translated,
     writer::{Job, Writer},
 };
 
@@ -196,8 +198,15 @@ impl Engine {
 
     /// Takes a mutation through the loop. It returns by the request's deadline, and never panics.
     pub fn execute(&self, command: Command, arguments: Value, caller: &Caller) -> Receipt {
-        let mut draft = Draft::new(command, &arguments);
-        let request = command.decode(arguments);
+        self.submit(Draft::new(command.name(), &arguments), command.decode(arguments), caller)
+    }
+
+    /// As [`Self::execute`], for a request in another system's terms.
+    pub fn execute_translated(&self, request: Translated, caller: &Caller) -> Receipt {
+        self.submit(Draft::new(request.command, &Value::Null), Ok(Request::translated(request)), caller)
+    }
+
+    fn submit(&self, mut draft: Draft, request: Result<Request>, caller: &Caller) -> Receipt {
         if let Ok(request) = &request {
             draft = draft.decoded(request);
             // A retry is answered even while the writer is busy, or another process has the lock.
@@ -206,9 +215,14 @@ impl Engine {
             }
         }
         // A request that does not decode is journalled too, but its caller does not wait long for that.
-        let timeout = request.as_ref().map_or(Duration::from_millis(100), crate::request::Request::timeout);
+        let timeout = request.as_ref().map_or(Duration::from_millis(100), Request::timeout);
         let undecodable = request.as_ref().err().cloned();
-        let title = request.as_ref().map_or_else(|_| command.name().to_owned(), crate::request::Request::title);
+        let title = request
+            .as_ref()
+            .map(Request::title)
+            .ok()
+            .filter(|title| !title.is_empty())
+            .unwrap_or(draft.command.to_owned());
         let in_flight = InFlight::new(&self.shared, draft.mutation_id());
         let (for_writer, asker) = (draft.clone(), caller.clone());
         let outcome = self.ask(title, timeout, caller, move |writer, ticket| {

@@ -18,6 +18,7 @@ mod selector;
 pub mod store;
 mod ticket;
 mod transaction;
+pub mod translation;
 pub mod wording;
 mod writer;
 

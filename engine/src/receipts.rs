@@ -49,13 +49,13 @@ pub(crate) struct Draft {
     pub request_hash: Fingerprint,
     pub dry_run: bool,
     pub unit: UnitChoice,
-    command: Command,
+    pub command: &'static str,
     started: Instant,
 }
 
 impl Draft {
     /// Takes what it can from arguments that may turn out not to decode.
-    pub fn new(command: Command, arguments: &Value) -> Self {
+    pub fn new(command: &'static str, arguments: &Value) -> Self {
         let dry_run = arguments["dry_run"] == true;
         let id = arguments["operation_id"].as_str().filter(|id| crate::request::check_operation_id(Some(id)).is_ok());
         Self {
@@ -89,7 +89,7 @@ impl Draft {
             receipt_schema_version: RECEIPT_SCHEMA_VERSION,
             receipt_kind: ReceiptKind::Operation,
             receipt_id: self.receipt_id.clone(),
-            command: self.command.name().to_owned(),
+            command: self.command.to_owned(),
             committed: false,
             dry_run: self.dry_run,
             error: error.map(shorten),
@@ -105,6 +105,7 @@ impl Draft {
             mutation: Mutation { id: self.mutation_id().to_owned(), request_hash: self.request_hash, replayed: false },
             notes: Vec::new(),
             totals: None,
+            translation: None,
         }
     }
 }
@@ -165,18 +166,27 @@ pub(crate) fn fit(receipt: &mut Receipt) -> Option<Lists> {
 
 /// As [`fit`], in a reply of which `framing` bytes are taken.
 pub(crate) fn fit_within(receipt: &mut Receipt, framing: usize) -> Option<Lists> {
+    receipt.translation = None;
     let Receipt { affected, validation, notes, .. } = &*receipt;
     let totals = Totals {
         created: affected.created.len(),
         modified: affected.modified.len(),
         deleted: affected.deleted.len(),
+        reached: affected.reached.len(),
         entity_states: affected.created.len() + affected.modified.len(),
         checks: validation.checks.len(),
         notes: notes.len(),
     };
-    let mut lengths =
-        [totals.created, totals.modified, totals.deleted, totals.entity_states, totals.checks, totals.notes];
-    let most = [2000, 2000, 2000, MAX_STATES, 100, 50];
+    let mut lengths = [
+        totals.created,
+        totals.modified,
+        totals.deleted,
+        totals.entity_states,
+        totals.checks,
+        totals.notes,
+        totals.reached,
+    ];
+    let most = [2000, 2000, 2000, MAX_STATES, 100, 50, 2000];
     let fits = |receipt: &Receipt| cost(receipt) + framing <= MAX_REPLY_BYTES;
     if lengths.iter().zip(most).all(|(length, most)| *length <= most) && fits(receipt) {
         return None;
@@ -188,10 +198,11 @@ pub(crate) fn fit_within(receipt: &mut Receipt, framing: usize) -> Option<Lists>
     ranked.sort_by_key(|&at| (full.checks[at].passed, full.checks[at].source == CheckSource::Action));
     lengths = std::array::from_fn(|list| lengths[list].min(most[list]));
     loop {
-        let [created, modified, deleted, states, checks, notes] = lengths;
+        let [created, modified, deleted, states, checks, notes, reached] = lengths;
         receipt.affected.created.truncate(created);
         receipt.affected.modified.truncate(modified);
         receipt.affected.deleted.truncate(deleted);
+        receipt.affected.reached.truncate(reached);
         receipt.entity_states.truncate(states);
         receipt.notes.truncate(notes);
         let mut kept = ranked[..checks].to_vec();
@@ -208,6 +219,7 @@ pub(crate) fn fit_within(receipt: &mut Receipt, framing: usize) -> Option<Lists>
             json!(entity_states),
             json!(validation.checks),
             json!(notes),
+            json!(affected.reached),
         ];
         // A list of passed checks says less than the states of the same size.
         let weight = |list: &usize| cost(&lists[*list]) * if *list == 4 { 3 } else { 1 };

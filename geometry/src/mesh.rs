@@ -94,7 +94,7 @@ fn area_vector([a, b, c]: [DVec3; 3]) -> DVec3 {
 }
 
 /// Summed about one of the shell's own points, so that a far-off shell keeps its digits.
-fn signed_volume(mesh: &Mesh, shell: &[u32]) -> f64 {
+pub fn signed_volume(mesh: &Mesh, shell: &[u32]) -> f64 {
     let origin = mesh.corners(shell[0] as usize)[0];
     let cones = shell.iter().map(|&triangle| mesh.corners(triangle as usize));
     cones.map(|corners| (corners[0] - origin).dot(area_vector(corners))).sum::<f64>() / 6.0

@@ -95,6 +95,19 @@ fn refusal(message: impl Into<String>) -> Error {
         .with_hint("Give loops that neither cross nor touch, with every hole inside the outline.")
 }
 
+/// The triangles of a loose face, wound as its outline is. A face that crosses itself has none.
+pub fn face(face: &semloop_contracts::LooseFace) -> Vec<[glam::DVec3; 3]> {
+    let (normal, points) = (face.normal(), face.loops.concat());
+    if let [a, b, c] = points[..] {
+        return vec![[a, b, c]];
+    }
+    // Dropping a coordinate keeps points that are in line exactly so, where a rotation would not.
+    let dropped = normal.abs().max_position();
+    let flat = |at: &glam::DVec3| DVec2::new(at[(dropped + 1) % 3], at[(dropped + 2) % 3] * normal[dropped].signum());
+    let loops: Vec<Vec<DVec2>> = face.loops.iter().map(|points| points.iter().map(flat).collect()).collect();
+    region(&loops).unwrap_or_default().into_iter().map(|corners| corners.map(|at| points[at as usize])).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -60,8 +60,12 @@ impl Case<'_> {
                 |id: &&u32| (self.before.world.parts.contains_key(id), after.parts.contains_key(id)) == (was, is);
             changed.iter().filter(fits).map(|id| EntityId(*id)).collect()
         };
-        let affected =
-            Affected { created: those(false, true), modified: those(true, true), deleted: those(true, false) };
+        let affected = Affected {
+            created: those(false, true),
+            modified: those(true, true),
+            deleted: those(true, false),
+            reached: Vec::new(),
+        };
         assert_eq!(self.receipt.affected, affected, "Framed: `affected` is not what the steps change");
     }
 

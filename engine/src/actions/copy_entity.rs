@@ -30,7 +30,7 @@ impl Action for CopyEntity {
     }
 
     fn plan(self, scope: &mut Scope) -> Result<Plan> {
-        let source = scope.entity(&self.target)?;
+        let source = scope.movable(&self.target)?;
         let name = self.name.map(|name| scope.free_name(name)).transpose()?;
         let change = DAffine3::from_translation(scope.point("vector", self.vector.unwrap_or_default())?);
         placing::copies(scope, &source, 1, name, |_| change)

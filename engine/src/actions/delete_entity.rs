@@ -1,12 +1,12 @@
 use schemars::JsonSchema;
-use semloop_contracts::{HostOp, OpKind, Result};
+use semloop_contracts::{ErrorKind, HostOp, OpKind, Result};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Action, Effect, Plan, maker::example_plate};
 use crate::{request::Target, transaction::Scope};
 
-/// Deletes an entity. `restore` can bring it back.
+/// Deletes an entity, and a group's members with it. `restore` can bring it back.
 #[derive(Deserialize, JsonSchema)]
 pub struct DeleteEntity {
     target: Target,
@@ -22,6 +22,19 @@ impl Action for DeleteEntity {
     }
 
     fn plan(self, scope: &mut Scope) -> Result<Plan> {
-        Ok(HostOp::Delete { id: scope.entity(&self.target)?.id }.into())
+        let (entity, model) = (scope.entity(&self.target)?, scope.model());
+        if entity.is_loose() {
+            return Err(ErrorKind::UnsupportedObjectType
+                .because(format!("{entity} may be joined to other faces and edges"))
+                .with_hint("Use `delete_topology`."));
+        }
+        if let Some(instance) = model.instances(entity.id).next() {
+            return Err(ErrorKind::InvalidArgument
+                .because(format!("{entity} is a definition that {instance} shows"))
+                .with_hint("Delete its instances first."));
+        }
+        let members = model.descendants(entity.id).into_iter().rev().map(|member| member.id);
+        let operations = members.chain([entity.id]).map(|id| HostOp::Delete { id }).collect();
+        Ok(Plan { operations, result: vec![entity.id], ..Plan::default() })
     }
 }

@@ -35,7 +35,7 @@ impl Action for LinearArray {
         if vector.length() < MIN_SIZE_MM {
             return Err(ErrorKind::InvalidArgument.because("`vector` is zero, so the copies would lie on each other"));
         }
-        let source = scope.entity(&self.target)?;
+        let source = scope.movable(&self.target)?;
         placing::copies(scope, &source, self.count, None, |index| DAffine3::from_translation(vector * index))
     }
 }

@@ -31,6 +31,6 @@ impl Action for MirrorEntity {
         let normal = scope.direction("plane_normal", self.plane_normal)?;
         let [x, y, z] = DVec3::AXES.map(|axis| axis.reflect(normal));
         let change = placing::about(scope.point("plane_point", self.plane_point)?, DMat3::from_cols(x, y, z));
-        Ok(placing::transformed(&*scope.entity(&self.target)?, change))
+        Ok(placing::transformed(&*scope.movable(&self.target)?, change))
     }
 }

@@ -3,6 +3,7 @@
 mod boolean_operation;
 mod copy_entity;
 mod create_box;
+mod create_component;
 mod create_cone;
 mod create_cylinder;
 mod create_mesh;
@@ -10,12 +11,16 @@ mod create_sphere;
 mod create_torus;
 mod delete_entity;
 mod extrude;
+mod group_entities;
 mod hole;
 mod import_file;
 mod linear_array;
+mod make_unique;
 mod maker;
 mod mirror_entity;
 mod move_entity;
+mod nesting;
+mod place_instance;
 mod placing;
 mod profile;
 mod radial_array;
@@ -27,6 +32,7 @@ mod scale_entity;
 mod set_properties;
 mod set_rule;
 mod transform_entity;
+mod ungroup;
 
 use std::sync::{LazyLock, OnceLock};
 
@@ -73,6 +79,11 @@ actions! {
     copy_entity::CopyEntity,
     linear_array::LinearArray,
     radial_array::RadialArray,
+    group_entities::GroupEntities,
+    ungroup::Ungroup,
+    create_component::CreateComponent,
+    place_instance::PlaceInstance,
+    make_unique::MakeUnique,
     set_properties::SetProperties,
     delete_entity::DeleteEntity,
     import_file::ImportFile,

@@ -28,6 +28,6 @@ impl Action for MoveEntity {
 
     fn plan(self, scope: &mut Scope) -> Result<Plan> {
         let change = DAffine3::from_translation(scope.point("vector", self.vector)?);
-        Ok(placing::transformed(&*scope.entity(&self.target)?, change))
+        Ok(placing::transformed(&*scope.movable(&self.target)?, change))
     }
 }

@@ -40,7 +40,7 @@ impl Action for RadialArray {
                 .with_hint("`degrees` is the angle between neighbours: for a ring of n, 360 / n with `count` n - 1."));
         }
         let (origin, axis) = (scope.point("axis_origin", self.axis_origin)?, scope.direction("axis", self.axis)?);
-        let source = scope.entity(&self.target)?;
+        let source = scope.movable(&self.target)?;
         let whole_turn = |index: &u32| ((degrees * f64::from(*index) / 360.0 + 0.5).rem_euclid(1.0) - 0.5).abs() < 1e-9;
         let plan = placing::copies(scope, &source, self.count, None, |index| {
             placing::about(origin, placing::rotation(axis, degrees * index))

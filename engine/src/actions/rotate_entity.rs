@@ -32,6 +32,6 @@ impl Action for RotateEntity {
         let degrees = scope.degrees("degrees", self.degrees, Degrees::ANY)?;
         let turn = placing::rotation(scope.direction("axis", self.axis)?, degrees);
         let change = placing::about(scope.point("axis_origin", self.axis_origin)?, turn);
-        Ok(placing::transformed(&*scope.entity(&self.target)?, change))
+        Ok(placing::transformed(&*scope.movable(&self.target)?, change))
     }
 }

@@ -46,8 +46,8 @@ impl Action for ScaleEntity {
                 .because("`factors` must be positive")
                 .with_hint("To flip a part, use `mirror_entity`."));
         }
-        let entity = scope.entity(&self.target)?;
-        let center = entity.measures().map_or(entity.placement.translation, |measures| measures.bounds.center());
+        let entity = scope.movable(&self.target)?;
+        let center = scope.measures(&entity)?.map_or(entity.placement.translation, |measures| measures.bounds.center());
         let origin = self.origin.map_or(Ok(center), |origin| scope.point("origin", origin))?;
         Ok(placing::transformed(&entity, placing::about(origin, DMat3::from_diagonal(factors))))
     }

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use glam::DMat4;
 use schemars::JsonSchema;
-use semloop_contracts::{EntityId, Kind, Result, ShapeSource, Unit};
+use semloop_contracts::{Body, EntityId, EntityState, Kind, Result, ShapeSource, Unit};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -45,6 +45,8 @@ pub struct ObjectList {
     tag: Option<String>,
     material: Option<String>,
     hidden: Option<bool>,
+    /// Only the members of this group or instance; 0 for the top of the model. Default: every depth.
+    parent: Option<Target>,
     unit: Option<UnitChoice>,
     #[serde(flatten)]
     paging: Paging,
@@ -56,6 +58,11 @@ impl Call for ObjectList {
     fn run(self, view: &mut View) -> Result<Value> {
         let (state, unit) = (view.refresh()?, view.choose_unit(self.unit));
         let fragment = self.name.as_ref().map(|name| name.to_lowercase());
+        let holder = |target: &Target| match target {
+            Target::Id(0) => Ok(None),
+            _ => state.model.find(target).map(|entity| Some(state.model.holder(entity).unwrap_or(entity.id))),
+        };
+        let context = self.parent.as_ref().map(holder).transpose()?;
         let passes = |entity: &&Arc<Entity>| {
             let has = &entity.properties;
             fragment
@@ -64,26 +71,34 @@ impl Call for ObjectList {
                 && self.kind.is_none_or(|kind| kind == entity.kind())
                 && (self.tag.is_none() || self.tag == has.tag)
                 && (self.material.is_none() || self.material == has.material)
+                && context.is_none_or(|context| entity.parent == context && entity.kind() != Kind::Definition)
                 && self.hidden.is_none_or(|hidden| hidden == has.hidden)
         };
         let total = match self {
-            Self { name: None, kind: None, tag: None, material: None, hidden: None, .. } => state.model.len(),
+            Self { name: None, kind: None, tag: None, material: None, hidden: None, parent: None, .. } => {
+                state.model.len()
+            }
             _ => state.model.iter().filter(passes).count(),
         };
         // The cursor is an id, so edits between pages neither repeat nor skip an entity.
         let rest = state.model.iter_from(EntityId(self.paging.position()?.unwrap_or(0))).filter(passes);
-        let (objects, more) = receipts::page(rest.map(|entity| brief(entity, unit)), self.paging.limit());
+        let (document, mut failure) = (view.engine.document(), Ok(()));
+        let states = rest.map(|entity| state.model.state(entity, unit, &mut |member| document.shape_of(member)));
+        let rows = states.map_while(|state| state.map(brief).map_err(|error| failure = Err(error)).ok());
+        let (objects, more) = receipts::page(rows, self.paging.limit());
+        failure?;
         let last = objects.last().and_then(|object| object["persistent_id"].as_u64()).filter(|_| more);
         Ok(json!({"objects": objects, "total": total, "next_cursor": last.map(|id| (id + 1).to_string())}))
     }
 }
 
-fn brief(entity: &Entity, unit: Unit) -> Value {
-    let state = entity.state(unit);
-    let mut row = json!({"persistent_id": entity.id, "name": state.name, "kind": state.kind, "volume": state.volume});
+fn brief(state: EntityState) -> Value {
+    let mut row =
+        json!({"persistent_id": state.persistent_id, "name": state.name, "kind": state.kind, "volume": state.volume});
     row["bounds"] = json!(state.bounds.map(|bounds| json!({"min": bounds.min, "max": bounds.max})));
     let optional = [
         ("parent", json!(state.parent)),
+        ("definition", json!(state.definition)),
         ("tag", json!(state.tag)),
         ("material", json!(state.material)),
         ("hidden", json!(state.hidden.then_some(true))),
@@ -109,8 +124,22 @@ impl Call for GetEntityState {
     fn run(self, view: &mut View) -> Result<Value> {
         let (state, unit) = (view.refresh()?, view.choose_unit(self.unit));
         let entity = state.model.find(&self.target)?;
-        view.entity_fingerprint = Some(entity.fingerprint());
-        let mut result = json!(entity.state(unit));
+        view.entity_fingerprint = Some(state.model.fingerprint_of(entity));
+        let mut result = json!(state.model.state(entity, unit, &mut |member| view.engine.document().shape_of(member))?);
+        result["casts_shadows"] = json!(!entity.properties.casts_no_shadows);
+        result["receives_shadows"] = json!(!entity.properties.receives_no_shadows);
+        if let Some(holder) = state.model.holder(entity) {
+            result["member_count"] = json!(state.model.children(holder).count());
+        }
+        if entity.is_loose() {
+            result["points"] =
+                entity.loose_points().iter().take(100).map(|point| json!(unit.report_point(*point))).collect();
+        }
+        if let Body::Face(face) = &entity.body {
+            result["normal"] = json!(Unit::Mm.report_point(face.normal()));
+            result["back_material"] = json!(entity.properties.back_material);
+            result["edges"] = json!(face.edges[..face.edges.len().min(100)]);
+        }
         let mut placement = entity.placement;
         placement.translation /= unit.mm();
         result["matrix"] = json!(DMat4::from(placement).to_cols_array().map(|number| number + 0.0));

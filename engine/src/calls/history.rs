@@ -17,7 +17,7 @@ use crate::{
 /// The journal, newest first: commits, refusals, checkpoints and outside edits, with who asked for each.
 #[derive(Deserialize, JsonSchema)]
 pub struct History {
-    /// Gives that receipt's `created`, `modified`, `deleted`, `checks` and `notes` in full instead, paged.
+    /// Gives that receipt's `created`, `modified`, `deleted`, `reached`, `checks` and `notes` in full instead, paged.
     receipt_id: Option<String>,
     #[serde(flatten)]
     paging: Paging,
@@ -72,17 +72,18 @@ impl Call for History {
         };
         let found = document.full_lists(&receipt_id)?;
         let (entry, Lists { affected, checks, notes }) = (show(&found.entry), &found.lists);
-        let ids = [&affected.created, &affected.modified, &affected.deleted];
+        let ids = [&affected.created, &affected.modified, &affected.deleted, &affected.reached];
         let lists = [
             ("created", ids[0].len()),
             ("modified", ids[1].len()),
             ("deleted", ids[2].len()),
+            ("reached", ids[3].len()),
             ("checks", checks.len()),
             ("notes", notes.len()),
         ];
         let mut result = page_of_lists(lists, &self.paging, receipts::cost(&entry), |list, at| match list {
-            0..3 => json!(ids[list][at]),
-            3 => json!(checks[at]),
+            0..4 => json!(ids[list][at]),
+            4 => json!(checks[at]),
             _ => json!(notes[at]),
         })?;
         result["entry"] = entry;

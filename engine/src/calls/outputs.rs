@@ -1,10 +1,10 @@
 //! Pictures and files. All but exact files are made from the document alone, and never wait for a step.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use glam::DVec3;
 use schemars::JsonSchema;
-use semloop_contracts::{Descriptor, ErrorKind, ReceiptKind, Result, ShapeSource};
+use semloop_contracts::{Descriptor, ErrorKind, ReceiptKind, Result};
 use semloop_geometry::render;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -55,17 +55,22 @@ fn camera(viewpoint: Option<Viewpoint>, scale: Scale) -> Result<render::Camera> 
 
 /// The shapes of the targets, each once; without targets, all that is not hidden.
 fn chosen(model: &Model, targets: Option<&[Target]>) -> Result<Vec<Occurrence>> {
-    let Some(targets) = targets else { return Ok(model.visible()) };
-    let found = targets.iter().map(|target| model.find(target).map(|entity| (entity.id, entity)));
-    Ok(model.occurrences(found.collect::<Result<BTreeMap<_, _>>>()?.into_values()))
+    let find = |target| model.find(target).map(|entity| (entity.id, entity));
+    let mut all = match targets {
+        None => model.scene(),
+        Some(targets) => model.occurrences(targets.iter().map(find).collect::<Result<BTreeMap<_, _>>>()?.into_values()),
+    };
+    let mut seen = BTreeSet::new();
+    all.retain(|at| !at.hidden && seen.insert((at.path.clone(), at.entity.id)));
+    Ok(all)
 }
 
 fn draw(occurrences: &[Occurrence], viewpoint: Option<Viewpoint>, width: u32, view: &View) -> Result<(Vec<u8>, Value)> {
     let (mut shapes, mut items) = (BTreeMap::new(), Vec::new());
-    for Occurrence { entity, placement } in occurrences {
-        let Some(key) = entity.shape().map(|shape| shape.key) else { continue };
+    for at @ Occurrence { placement, .. } in occurrences {
+        let Some(key) = at.key() else { continue };
         if !shapes.contains_key(&key) {
-            shapes.insert(key, (view.engine.document().shape(key)?, shapes.len()));
+            shapes.insert(key, (at.shape(&mut |entity| view.engine.document().shape_of(entity))?, shapes.len()));
         }
         let (shape, tint) = shapes[&key].clone();
         items.push(render::Item { shape, placement: *placement, tint });

@@ -101,6 +101,8 @@ pub fn limits() -> BTreeMap<String, Value> {
         ("max_steps", json!(limits::MAX_STEPS)),
         ("max_new_entities", json!(limits::MAX_NEW_ENTITIES)),
         ("max_triangles", json!(limits::MAX_TRIANGLES)),
+        ("max_nesting", json!(limits::MAX_NESTING)),
+        ("max_occurrences", json!(limits::MAX_OCCURRENCES)),
         ("max_holes", json!(limits::MAX_HOLES)),
         ("max_profile_edges", json!(limits::MAX_PROFILE_EDGES)),
         ("max_file_bytes", json!(limits::MAX_FILE_BYTES)),

@@ -24,8 +24,12 @@ impl ExactExport {
     pub fn new(occurrences: &[Occurrence], document: &Document, format: &'static str) -> Result<Self> {
         let mut export = Self { format, file: ExactFile::default(), volume: 0.0, error: 0.0, solids: 0 };
         let mut indices = HashMap::new();
-        for Occurrence { entity, placement } in occurrences {
-            let Some(placed) = entity.shape() else { continue };
+        for Occurrence { entity, placement, .. } in occurrences {
+            let placed = entity.shape().ok_or_else(|| {
+                ErrorKind::ModelExportFailed
+                    .because(format!("{entity} is made of loose faces or edges, which have no exact form"))
+                    .with_hint("Make it a solid with `to_solid`, leave it out with `targets`, or use .3mf.")
+            })?;
             let shape = *indices.entry(placed.key).or_insert(export.file.shapes.len());
             if shape == export.file.shapes.len() {
                 let native = document.shape(placed.key)?.native.clone().ok_or_else(|| {

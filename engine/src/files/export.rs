@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use semloop_contracts::{Bounds, BoundsState, ErrorKind, Result, ShapeSource, Unit, limits::MAX_TRIANGLES};
+use semloop_contracts::{Bounds, BoundsState, ErrorKind, Result, Unit, limits::MAX_TRIANGLES};
 use semloop_geometry::{
     files::{self, Format, Part},
     mesh,
@@ -63,12 +63,15 @@ pub(crate) fn export_meshes(
     staged: Staged,
 ) -> Result<Value> {
     let (mut meshes, mut parts) = (HashMap::new(), Vec::new());
-    for Occurrence { entity, placement } in occurrences {
-        let Some(key) = entity.shape().map(|shape| shape.key) else { continue };
-        let mesh = match meshes.get(&key) {
+    for at @ Occurrence { entity, placement, drawing, .. } in occurrences {
+        let Some(key) = at.key() else { continue };
+        let mesh = match meshes.get(&key).or(drawing.as_ref().and_then(|drawing| drawing.closed.as_ref())) {
             Some(mesh) => Arc::clone(mesh),
-            None => Arc::new(document.shape(key)?.mesh().clone()),
+            None => Arc::new(at.shape(&mut |entity| document.shape_of(entity))?.mesh().clone()),
         };
+        if mesh.triangles.is_empty() {
+            continue;
+        }
         meshes.insert(key, mesh.clone());
         parts.push(Part { name: entity.properties.name.clone(), mesh, placement: *placement, noise: 0.0 });
     }

@@ -46,7 +46,10 @@ impl Change {
     fn aspects(&self, unit: Unit) -> Vec<(&'static str, Value, String)> {
         let (Some(before), Some(after)) = (&self.before, &self.after) else { return Vec::new() };
         let mut aspects = Vec::new();
-        let reshaped = before.shape().map(|shape| shape.layout) != after.shape().map(|shape| shape.layout);
+        let reshaped = match (before.shape(), after.shape()) {
+            (Some(old), Some(new)) => old.layout != new.layout,
+            _ => before.body != after.body,
+        };
         if reshaped {
             aspects.push(("reshaped", json!(true), "reshaped".to_owned()));
         }
@@ -103,7 +106,7 @@ impl Change {
     }
 }
 
-fn comparable(entity: &Entity, unit: Unit) -> [(&'static str, Value); 10] {
+fn comparable(entity: &Entity, unit: Unit) -> [(&'static str, Value); 13] {
     let state = entity.state(unit);
     [
         ("volume", json!(state.volume)),
@@ -114,6 +117,9 @@ fn comparable(entity: &Entity, unit: Unit) -> [(&'static str, Value); 10] {
         ("name", json!(state.name)),
         ("tag", json!(state.tag)),
         ("material", json!(state.material)),
+        ("back_material", json!(entity.properties.back_material)),
+        ("casts_shadows", json!(!entity.properties.casts_no_shadows)),
+        ("receives_shadows", json!(!entity.properties.receives_no_shadows)),
         ("hidden", json!(state.hidden)),
         ("locked", json!(state.locked)),
     ]

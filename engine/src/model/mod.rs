@@ -1,11 +1,14 @@
 //! The engine's record of what a document holds. Copies are cheap, so a transaction edits its own.
 
 mod change;
+mod drawing;
+mod nesting;
+mod topology;
 mod tree;
 
 use std::{collections::BTreeMap, ops::Deref, sync::Arc};
 
-use glam::{DAffine3, DVec3};
+use glam::DVec3;
 use rpds::RedBlackTreeSetSync;
 use semloop_contracts::{
     Body, EntityFacts, EntityId, EntityState, ErrorKind, Fingerprint, ModelState, Result, Shape, Unit,
@@ -14,6 +17,10 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::change::{Change, summarize};
 use self::tree::Tree;
+pub use self::{
+    drawing::Drawing,
+    nesting::{Contents, Occurrence, Shapes},
+};
 use crate::{request::Target, rules::Rule};
 
 /// An entity's facts, with the fingerprint that they were given when first read.
@@ -36,8 +43,9 @@ impl Entity {
         self.fingerprint
     }
 
+    /// As far as its own facts tell. [`Model::state`] also covers what it holds.
     pub fn state(&self, unit: Unit) -> EntityState {
-        EntityState::new(&self.facts, self.fingerprint, unit)
+        EntityState::new(&self.facts, self.measures(), self.fingerprint, unit)
     }
 
     /// How far the triangles of this entity's shape can be from its ideal surface, where it stands.
@@ -89,19 +97,18 @@ impl Tables {
     }
 }
 
-/// One appearance of a shape in the world.
-pub struct Occurrence {
-    pub entity: Arc<Entity>,
-    pub placement: DAffine3,
-}
-
 #[derive(Clone)]
 pub struct Model {
     entities: Tree,
     len: usize,
     names: RedBlackTreeSetSync<(String, EntityId)>,
     children: RedBlackTreeSetSync<(EntityId, EntityId)>,
-    definitions: usize,
+    /// Each definition with each of its instances.
+    instances: RedBlackTreeSetSync<(EntityId, EntityId)>,
+    loose: RedBlackTreeSetSync<(Option<EntityId>, EntityId)>,
+    /// Definitions have names of their own, apart from those of other entities.
+    definitions: RedBlackTreeSetSync<(Option<String>, EntityId)>,
+    contents: nesting::Cache,
     tables: Arc<Tables>,
     tables_fingerprint: Fingerprint,
 }
@@ -113,7 +120,10 @@ impl Default for Model {
             len: 0,
             names: RedBlackTreeSetSync::new_sync(),
             children: RedBlackTreeSetSync::new_sync(),
-            definitions: 0,
+            instances: RedBlackTreeSetSync::new_sync(),
+            loose: RedBlackTreeSetSync::new_sync(),
+            definitions: RedBlackTreeSetSync::new_sync(),
+            contents: nesting::Cache::default(),
             tables: Arc::default(),
             tables_fingerprint: Fingerprint::of("tables", &Tables::default()),
         }
@@ -121,9 +131,6 @@ impl Default for Model {
 }
 
 impl Model {
-    /// How deeply groups and instances may nest. It also ends a cycle that a host reports.
-    const MAX_NESTING: usize = 64;
-
     pub fn get(&self, id: EntityId) -> Option<&Arc<Entity>> {
         self.entities.get(id)
     }
@@ -154,7 +161,7 @@ impl Model {
 
     /// The entities at the top of the tree; definitions are not in the scene.
     pub fn active_count(&self) -> usize {
-        self.len - self.children.size() - self.definitions
+        (self.len - self.children.size()).saturating_sub(self.definitions.size())
     }
 
     pub fn summary(&self) -> ModelState {
@@ -173,14 +180,14 @@ impl Model {
     /// Creates, replaces or, with `None`, removes an entity.
     pub(crate) fn set(&mut self, id: EntityId, new: Option<Arc<Entity>>) {
         let old = self.get(id).cloned();
-        let name = |entity: &Option<Arc<Entity>>| Some((entity.as_ref()?.properties.name.clone()?, id));
-        reindex(&mut self.names, name(&old), name(&new));
-        let link = |entity: &Option<Arc<Entity>>| Some((entity.as_ref()?.parent?, id));
-        reindex(&mut self.children, link(&old), link(&new));
-        let is_definition = |entity: &Option<Arc<Entity>>| {
-            entity.as_ref().is_some_and(|entity| entity.body == Body::Definition && entity.parent.is_none())
-        };
-        self.definitions = self.definitions + usize::from(is_definition(&new)) - usize::from(is_definition(&old));
+        let sides = [old.as_deref(), new.as_deref()];
+        sides.into_iter().flatten().filter_map(|entity| entity.parent).for_each(|parent| self.forget(parent));
+        let is_definition = |entity: &Entity| entity.body == Body::Definition;
+        reindex(&mut self.names, sides, |it| Some((it.properties.name.clone().filter(|_| !is_definition(it))?, id)));
+        reindex(&mut self.definitions, sides, |it| is_definition(it).then(|| (it.properties.name.clone(), id)));
+        reindex(&mut self.children, sides, |it| Some((it.parent?, id)));
+        reindex(&mut self.instances, sides, |it| if let Body::Instance(of) = it.body { Some((of, id)) } else { None });
+        reindex(&mut self.loose, sides, |it| it.is_loose().then_some((it.parent, id)));
         self.len = self.len + usize::from(new.is_some()) - usize::from(old.is_some());
         self.entities.set(id, new);
     }
@@ -200,6 +207,28 @@ impl Model {
     pub fn named(&self, name: &str) -> impl Iterator<Item = EntityId> {
         let range = (name.to_owned(), EntityId(0))..=(name.to_owned(), EntityId(u32::MAX));
         self.names.range(range).map(|(_, id)| *id)
+    }
+
+    pub fn definitions(&self) -> impl Iterator<Item = &Arc<Entity>> {
+        self.definitions.iter().filter_map(|(_, id)| self.get(*id))
+    }
+
+    pub fn definition_named(&self, name: &str) -> Option<&Arc<Entity>> {
+        let range = (Some(name.to_owned()), EntityId(0))..=(Some(name.to_owned()), EntityId(u32::MAX));
+        self.get(self.definitions.range(range).next()?.1)
+    }
+
+    /// A definition, given by its name, by its id, or by any instance of it.
+    pub fn definition(&self, target: &Target) -> Result<&Arc<Entity>> {
+        let by_name = if let Target::Name(name) = target { self.definition_named(name) } else { None };
+        let entity = by_name.map_or_else(|| self.find(target), Ok)?;
+        match entity.body {
+            Body::Definition => Ok(entity),
+            Body::Instance(definition) => self.find(&definition.into()),
+            _ => Err(ErrorKind::UnsupportedObjectType
+                .because(format!("{entity} is a {}, not a definition or an instance", entity.kind()))
+                .with_hint("`create_component` makes one.")),
+        }
     }
 
     pub fn children(&self, parent: EntityId) -> impl Iterator<Item = &Arc<Entity>> {
@@ -229,41 +258,14 @@ impl Model {
     fn nearest_name(&self, name: &str) -> Option<&str> {
         crate::wording::nearest(name, self.names.iter().take(2000).map(|(name, _)| name.as_str()))
     }
-
-    /// Where the shapes of these entities appear, through groups and instances. Hidden members are left out.
-    pub fn occurrences<'a>(&self, roots: impl IntoIterator<Item = &'a Arc<Entity>>) -> Vec<Occurrence> {
-        let mut found = Vec::new();
-        for root in roots {
-            let ancestors = std::iter::successors(Some(root), |entity| self.get(entity.parent?)).skip(1);
-            let frame = ancestors.take(Self::MAX_NESTING).fold(DAffine3::IDENTITY, |frame, up| up.placement * frame);
-            self.collect(root, frame, 0, &mut found);
-        }
-        found
-    }
-
-    /// Everything in the scene that is not hidden.
-    pub fn visible(&self) -> Vec<Occurrence> {
-        let shown = |entity: &&Arc<Entity>| {
-            entity.parent.is_none() && entity.body != Body::Definition && !entity.properties.hidden
-        };
-        self.occurrences(self.iter().filter(shown))
-    }
-
-    fn collect(&self, entity: &Arc<Entity>, frame: DAffine3, depth: usize, found: &mut Vec<Occurrence>) {
-        let placement = frame * entity.placement;
-        let members_of = match entity.body {
-            Body::Shape(_) => return found.push(Occurrence { entity: entity.clone(), placement }),
-            Body::Group | Body::Definition => entity.id,
-            Body::Instance(definition) => definition,
-        };
-        for member in self.children(members_of).filter(|member| depth < Self::MAX_NESTING && !member.properties.hidden)
-        {
-            self.collect(member, placement, depth + 1, found);
-        }
-    }
 }
 
-fn reindex<K: Ord>(index: &mut RedBlackTreeSetSync<K>, old: Option<K>, new: Option<K>) {
+fn reindex<K: Ord>(
+    index: &mut RedBlackTreeSetSync<K>,
+    sides: [Option<&Entity>; 2],
+    key: impl Fn(&Entity) -> Option<K>,
+) {
+    let [old, new] = sides.map(|side| side.and_then(&key));
     if old != new {
         if let Some(old) = old {
             index.remove_mut(&old);

@@ -23,6 +23,7 @@ pub use self::{
 use crate::{
     actions::{self, Lower},
     transaction::Expect,
+    translation::{Translated, Translator},
 };
 
 /// The guards and settings that every mutation takes.
@@ -59,6 +60,8 @@ pub struct StepArguments {
     #[schemars(with = "Map<String, Value>")]
     params: IgnoredAny,
     expect: Option<Expect>,
+    /// A group or instance to create in, in its own frame. Members of an instance are shared with its copies.
+    within: Option<Target>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -102,6 +105,7 @@ pub(crate) struct Step {
     pub params: Box<dyn Lower>,
     pub expect: Option<Expect>,
     pub label: Option<String>,
+    pub within: Option<Target>,
 }
 
 /// A decoded mutation.
@@ -113,6 +117,8 @@ pub struct Request {
     /// The arguments in their plain form, for the journal.
     pub(crate) plain: Value,
     pub(crate) hash: Fingerprint,
+    /// For a foreign request, which has no steps until it is lowered.
+    pub(crate) translator: Option<Box<dyn Translator>>,
 }
 
 impl Request {
@@ -138,14 +144,14 @@ impl Request {
         let unit = options.unit.filter(|unit| *unit != UnitChoice::Model).map(|_| &arguments["unit"]);
         let meaning = (&arguments["steps"], unit, &arguments["if_context"], &arguments["if_match"]);
         let hash = Fingerprint::of("request", &meaning);
-        Ok(Self { steps: decoded, options, first_target, plain: arguments, hash })
+        Ok(Self { steps: decoded, options, first_target, plain: arguments, hash, translator: None })
     }
 
     /// Decodes the arguments of `execute_geometry`.
     pub fn geometry(mut arguments: Value) -> Result<Self> {
         static SCHEMA: LazyLock<Value> = LazyLock::new(schema::schema_of::<GeometryArguments>);
         decode::<GeometryArguments>(&mut arguments, &SCHEMA, "arguments")?;
-        let step = take_keys(&mut arguments, &["action", "params", "expect"]);
+        let step = take_keys(&mut arguments, &["action", "params", "expect", "within"]);
         arguments["steps"] = json!([step]);
         Self::transaction(arguments)
     }
@@ -157,6 +163,23 @@ impl Request {
         take_keys(&mut arguments, &["to"]);
         arguments["steps"] = json!([{"action": "restore", "params": {"to": to.0}}]);
         Self::transaction(arguments)
+    }
+
+    pub(crate) fn translated(Translated { command, request, operation_id, timeout, translator }: Translated) -> Self {
+        Self {
+            steps: Vec::new(),
+            options: Options { operation_id, timeout_s: Some(timeout.as_secs_f64()), ..Options::default() },
+            first_target: None,
+            hash: Fingerprint::of("request", &(command, &request)),
+            plain: request,
+            translator: Some(translator),
+        }
+    }
+
+    /// Takes the steps and guards that a foreign request was lowered to.
+    pub(crate) fn adopt(&mut self, lowered: Self) {
+        (self.steps, self.first_target) = (lowered.steps, lowered.first_target);
+        (self.options.if_context, self.options.if_match) = (lowered.options.if_context, lowered.options.if_match);
     }
 
     pub(crate) fn timeout(&self) -> Duration {
@@ -180,7 +203,7 @@ impl Request {
 
 impl Step {
     fn decode(LabelledStep { step, label }: LabelledStep, params: &mut Value) -> Result<Self> {
-        let StepArguments { action, expect, params: IgnoredAny } = step;
+        let StepArguments { action, expect, within, params: IgnoredAny } = step;
         if let Some(label) = &label {
             check_label("as", label)?;
             if label.contains(['.', '$']) {
@@ -188,7 +211,7 @@ impl Step {
             }
         }
         let action = actions::find(&action)?;
-        Ok(Self { action, params: action.decode(params)?, expect, label })
+        Ok(Self { action, params: action.decode(params)?, expect, label, within })
     }
 }
 

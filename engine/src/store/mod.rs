@@ -134,6 +134,11 @@ impl Document {
         Context { id: self.context_id.clone(), revision: standing.revision_name() }
     }
 
+    /// The geometry of a committed entity that has a shape.
+    pub fn shape_of(&self, entity: &crate::model::Entity) -> Result<Arc<Shape>> {
+        self.shape(entity.shape().ok_or_else(|| unreadable(format!("{entity} has no shape")))?.key)
+    }
+
     /// The newest committed state, whichever process wrote it.
     pub fn state(&self) -> Result<Arc<State>> {
         self.read(|_, state| Ok(state.clone()))

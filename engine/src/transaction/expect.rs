@@ -4,10 +4,13 @@ use std::sync::Arc;
 
 use glam::DVec3;
 use schemars::JsonSchema;
-use semloop_contracts::{Accuracy, Bounds, EntityId, ErrorKind, Kind, Measures, Result};
+use semloop_contracts::{Accuracy, Bounds, EntityId, ErrorKind, Measures, Result};
 use serde::Deserialize;
 
-use super::checks::{Checks, Power};
+use super::{
+    Scope,
+    checks::{Checks, Power},
+};
 use crate::{
     model::{Entity, Model},
     request::{Length, Point, Scale},
@@ -68,44 +71,39 @@ impl Expect {
         self.solids.is_some()
     }
 
-    /// Checks the entities in `result`, which a step took from `before` to `after`.
-    pub(super) fn check(
-        &self,
-        result: &[EntityId],
-        [before, after]: [&Model; 2],
-        scale: Scale,
-        checks: &mut Checks,
-    ) -> Result<()> {
+    /// Checks the entities in `result`, which the step has just taken from `before`.
+    pub(super) fn check(&self, result: &[EntityId], before: &Model, scope: &mut Scope) -> Result<()> {
+        let (after, scale) = (scope.model().clone(), **scope);
         let entities: Vec<&Arc<Entity>> = result.iter().filter_map(|id| after.get(*id)).collect();
+        let measured = entities.iter().map(|entity| scope.measures(entity)).collect::<Result<Vec<_>>>()?;
+        let (sum, checks) = (Sum::of(measured.iter().flatten()), scope.checks());
         if let [only] = entities[..] {
             checks.subject = only.to_string();
         }
-        let measures = |model: &'_ Model, id| model.get(id).and_then(|entity| entity.measures().cloned());
-        let sum = Sum::of(entities.iter().filter_map(|entity| entity.measures()));
         let mut scalar = |field, wanted: Option<Scalar>, actual, accuracy, power| {
             wanted.map_or(Ok(()), |wanted| wanted.check(field, actual, accuracy, (scale, power), checks))
         };
         scalar("volume", self.volume, sum.volume, sum.accuracy.volume, 3)?;
-        if self.volume_delta.is_some() {
-            let (mut delta, mut accuracy) = (0.0, 0.0);
-            for pair in result.iter().map(|id| [measures(before, *id), measures(after, *id)]) {
-                let [old, new] = pair.each_ref().map(|side| side.as_ref().and_then(|side| side.volume).unwrap_or(0.0));
-                delta += new - old;
-                accuracy += 1e-11 * old.max(new);
-                accuracy += match pair {
-                    [Some(old), Some(new)] => new.volume_change_accuracy(&old),
-                    [old, new] => old.or(new).map_or(0.0, |only| only.accuracy.volume),
-                };
-            }
-            scalar("volume_delta", self.volume_delta, delta, accuracy, 3)?;
+        let (mut delta, mut accuracy, mut measured_in_turn) = (0.0, 0.0, measured.iter());
+        for id in result.iter().filter(|_| self.volume_delta.is_some()) {
+            let [old, new] =
+                [before, &after].map(|model| model.get(*id).and_then(|it| model.volume(it)).unwrap_or(0.0));
+            delta += new - old;
+            accuracy += 1e-11 * old.max(new);
+            let now = after.get(*id).and_then(|_| measured_in_turn.next()?.as_ref());
+            accuracy += match (before.get(*id).and_then(|entity| entity.measures()), now) {
+                (Some(old), Some(new)) => new.volume_change_accuracy(old),
+                (old, new) => old.or(new).map_or(0.0, |only| only.accuracy.volume),
+            };
         }
+        scalar("volume_delta", self.volume_delta, delta, accuracy, 3)?;
         scalar("area", self.area, sum.area, sum.accuracy.area, 2)?;
         scalar("solids", self.solids, sum.solids.into(), 0.0, 0)?;
         let added = after.active_count() as f64 - before.active_count() as f64;
         scalar("active_entity_delta", self.active_entity_delta, added, 0.0, 0)?;
         if let Some(manifold) = self.manifold {
-            let all_solid = !entities.is_empty() && entities.iter().all(|entity| entity.kind() == Kind::Solid);
-            checks.equal("manifold", manifold, all_solid);
+            let is_closed = |measures: &Option<Measures>| measures.as_ref().is_some_and(|it| it.volume.is_some());
+            checks.equal("manifold", manifold, !measured.is_empty() && measured.iter().all(is_closed));
         }
         self.check_bounds(&sum, scale, checks)
     }

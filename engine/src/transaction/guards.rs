@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use semloop_contracts::{Context, EntityId, ErrorKind, Result, Unit};
 
 use crate::{
-    model::{Change, summarize},
+    model::{Change, Model, summarize},
     request::{IfMatch, Request, Target},
     store::{Document, State},
 };
@@ -17,10 +17,11 @@ pub(crate) enum Covered {
 }
 
 impl Covered {
-    pub fn contains(&self, id: EntityId) -> bool {
+    /// A guard on a container covers all that it holds.
+    pub fn contains(&self, id: EntityId, model: &Model) -> bool {
         match self {
             Self::All => true,
-            Self::These(ids) => ids.contains(&id),
+            Self::These(ids) => !ids.is_disjoint(&model.containers([id])),
         }
     }
 }
@@ -74,10 +75,11 @@ fn check_match(target: &Target, seen: &str, document: &Document, state: &State, 
         Target::Id(id) if (1..state.standing.next_id.into()).contains(id) => stale(format!("entity {id} was deleted")),
         _ => error.about("`if_match`"),
     })?;
-    if entity.fingerprint().to_string() == seen {
+    if state.model.fingerprint_of(entity).to_string() == seen {
         return Ok(entity.id);
     }
     Err(stale(match document.version_of(entity.id, seen)? {
+        None if state.model.holder(entity).is_some() => format!("{entity} or something that it holds has changed"),
         None => format!("it is no recent fingerprint of {entity}"),
         before => Change { id: entity.id, before, after: Some(entity.clone()) }.describe(unit),
     }))

@@ -11,6 +11,7 @@ pub(crate) mod guards;
 mod prediction;
 mod probes;
 mod scope;
+pub(crate) mod structure;
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -18,7 +19,8 @@ use std::{
 };
 
 use semloop_contracts::{
-    CheckSource, EntityId, ErrorKind, HostOp, ModelState, Properties, Result, Rollback, Shape, ShapeKey, Stop,
+    Body, CheckSource, EntityId, EntityState, ErrorKind, HostOp, ModelState, Properties, Result, Rollback, Shape,
+    ShapeKey, Stop,
 };
 
 pub use self::expect::Expect;
@@ -33,6 +35,7 @@ use crate::{
     rules::Inspector,
     store::{Standing, State},
     ticket::Ticket,
+    translation::{Translator, Trial},
 };
 
 /// A new model that may be committed.
@@ -93,6 +96,8 @@ pub(crate) struct Transaction<'a> {
     model: Model,
     next_id: u32,
     labels: BTreeMap<String, Vec<EntityId>>,
+    /// The group or definition that the running step creates in.
+    context: Option<EntityId>,
     last_shape: Option<(ShapeKey, Arc<Shape>)>,
     /// Set once the host has been asked to begin: every entity that it may have changed since.
     touched: Option<BTreeSet<EntityId>>,
@@ -121,6 +126,7 @@ impl<'a> Transaction<'a> {
             next_id: base.standing.next_id,
             base,
             labels: BTreeMap::new(),
+            context: None,
             last_shape: None,
             touched: None,
             is_open: false,
@@ -161,7 +167,9 @@ impl<'a> Transaction<'a> {
         }
         self.checks.start(Some(number), CheckSource::Action);
         let before = self.model.clone();
-        let plan = step.params.lower(&mut Scope(self))?;
+        self.context = step.within.map(|target| Scope(self).holder(&target)).transpose()?;
+        let mut plan = step.params.lower(&mut Scope(self))?;
+        plan.operations = structure::nested(plan.operations, self.context);
         self.admit(&plan, run.covered)?;
         let prediction = prediction::predict(&plan.operations, &before, self.scale)?;
 
@@ -173,6 +181,10 @@ impl<'a> Transaction<'a> {
             self.model.set_tables(tables);
         }
         effects::check(&prediction, &changes, &mut Scope(self))?;
+        if !plan.rewinds {
+            structure::check_locks(&changes, &before, &Scope(self))?;
+        }
+        structure::check(&changes, &mut Scope(self))?;
         probes.into_iter().try_for_each(|probes| probes.check(&mut Scope(self)))?;
         if let Some(check) = plan.check {
             check(&mut Scope(self))?;
@@ -183,7 +195,7 @@ impl<'a> Transaction<'a> {
         self.checks.verdict()?;
         if let Some(expect) = &step.expect {
             self.checks.start(Some(number), CheckSource::Expect);
-            expect.check(&plan.result, [&before, &self.model], self.scale, &mut self.checks)?;
+            expect.check(&plan.result, &before, &mut Scope(self))?;
             self.checks.verdict()?;
         }
         self.labels.extend(step.label.map(|label| (label, plan.result)));
@@ -199,7 +211,7 @@ impl<'a> Transaction<'a> {
                 return Err(crate::actions::unsupported(&self.host.descriptor, kind));
             }
             let Some(entity) = self.model.get(operation.subject()) else { continue };
-            if self.base.unseen.contains(&entity.id) && !covered.contains(entity.id) {
+            if self.base.unseen.contains(&entity.id) && !covered.contains(entity.id, &self.base.model) {
                 return Err(ErrorKind::StaleEntityState
                     .because(format!("{entity} was changed outside semloop, and this request has no guard on it")));
             }
@@ -258,6 +270,24 @@ impl<'a> Transaction<'a> {
                 )));
             }
         }
+    }
+
+    /// Gives a foreign request the last word.
+    pub fn submit_to(&mut self, translator: &mut dyn Translator, change: &Verified) -> Result<()> {
+        let (context, labels) = (self.shared.document.context_at(&change.standing()), std::mem::take(&mut self.labels));
+        let shapes = &mut |entity: &Entity| Scope(self).shape(entity);
+        translator.judge(Trial { before: &change.base, after: &change.model, context, labels: &labels, shapes })
+    }
+
+    /// The first few entities that a change creates or modifies.
+    pub fn states(&mut self, change: &Verified, most: usize) -> Result<Vec<EntityState>> {
+        let present = || change.changes.iter().filter_map(|change| change.after.as_ref());
+        // The members of a new container say less than the container itself.
+        let is_new = |id| change.base.model.get(id).is_none();
+        let is_detail = |entity: &&Arc<Entity>| entity.parent.is_some_and(is_new) || entity.body == Body::Definition;
+        let chosen = present().filter(|entity| !is_detail(entity)).chain(present().filter(is_detail)).take(most);
+        let unit = self.scale.unit;
+        chosen.map(|entity| change.model.state(entity, unit, &mut |member| Scope(self).shape(member))).collect()
     }
 
     /// Tells the host that the document has the change. The document stands whatever the host answers.

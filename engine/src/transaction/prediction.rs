@@ -70,6 +70,7 @@ impl Predicted {
     /// Refuses a result that would lie past the limits of size.
     fn check_limits(&self, scale: Scale) -> Result<()> {
         let (bounds, change) = match &self.geometry {
+            Geometry::Kept(entity) if entity.is_loose() => (Bounds::of(entity.loose_points()), DAffine3::IDENTITY),
             Geometry::Kept(entity) if entity.placement == self.placement => return Ok(()),
             Geometry::Kept(entity) => {
                 (entity.measures().map(|measures| measures.bounds), self.placement * entity.placement.inverse())
@@ -139,7 +140,12 @@ pub(super) fn predict(operations: &[HostOp], model: &Model, scale: Scale) -> Res
                 Some(Predicted { properties: properties.clone(), ..current(*id)? })
             }
             HostOp::Delete { .. } => None,
-            HostOp::Restore { facts } => Some(Predicted::unchanged(Entity::new(EntityFacts::clone(facts)))),
+            HostOp::Reparent { id, parent, placement } => {
+                Some(Predicted { parent: *parent, placement: *placement, ..current(*id)? })
+            }
+            HostOp::Put { facts } | HostOp::Restore { facts } => {
+                Some(Predicted::unchanged(Entity::new(EntityFacts::clone(facts))))
+            }
         };
         prediction.insert(operation.subject(), next);
     }

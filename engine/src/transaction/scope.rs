@@ -3,7 +3,8 @@
 use std::{ops::Deref, sync::Arc};
 
 use semloop_contracts::{
-    Blob, Descriptor, EntityId, ErrorKind, ExactFile, Kind, Mesh, Result, Shape, ShapeSource, limits::MAX_NEW_ENTITIES,
+    Blob, Descriptor, EntityId, ErrorKind, ExactFile, Kind, Measures, Mesh, Result, Shape, ShapeSource,
+    limits::MAX_NEW_ENTITIES,
 };
 
 use super::{Checks, Transaction};
@@ -63,6 +64,45 @@ impl Scope<'_, '_> {
         }
     }
 
+    /// The group or definition that the step creates in; none at the top of the model.
+    pub fn context(&self) -> Option<EntityId> {
+        self.0.context
+    }
+
+    /// The group or definition that holds an entity's members.
+    pub fn holder(&self, target: &Target) -> Result<EntityId> {
+        let entity = self.entity(target).or_else(|error| self.definition(target).map_err(|_| error))?;
+        self.model().holder(&entity).ok_or_else(|| {
+            ErrorKind::UnsupportedObjectType.because(format!("{entity} is a {}, and holds nothing", entity.kind()))
+        })
+    }
+
+    pub fn definition(&self, target: &Target) -> Result<Arc<Entity>> {
+        match target {
+            Target::Result(reference) => self.model().definition(&self.result(reference)?.into()).cloned(),
+            _ => self.model().definition(target).cloned(),
+        }
+    }
+
+    /// An entity that has a placement of its own, and so can be moved and copied.
+    pub fn movable(&self, target: &Target) -> Result<Arc<Entity>> {
+        let entity = self.entity(target)?;
+        if entity.is_loose() || entity.kind() == Kind::Definition {
+            return Err(ErrorKind::UnsupportedObjectType
+                .because(format!("{entity} has no placement of its own"))
+                .with_hint(
+                    "Put faces and edges in a group with `group_entities`. For a definition, give an instance.",
+                ));
+        }
+        Ok(entity)
+    }
+
+    /// The figures of any entity, with all that it holds.
+    pub fn measures(&mut self, entity: &Arc<Entity>) -> Result<Option<Measures>> {
+        let model = self.model().clone();
+        model.measures(entity, &mut |member| self.shape(member))
+    }
+
     /// An entity that can be cut or joined.
     pub fn solid(&self, target: &Target) -> Result<Arc<Entity>> {
         let entity = self.entity(target)?;
@@ -71,7 +111,7 @@ impl Scope<'_, '_> {
             (_, Some(defect)) => {
                 Err(ErrorKind::NonManifoldOperand.because(format!("{entity} is a mesh, not a solid ({defect})")))
             }
-            (kind, None) => Err(ErrorKind::UnsupportedObjectType.because(format!("{entity} is a {kind}, not a solid"))),
+            (kind, None) => Err(ErrorKind::UnsupportedObjectType.because(format!("{entity} is a {kind}, not a solid")).with_hint("Give a solid in it: `object_list` with `parent` lists the members. `to_solid` makes one from a group of faces.")),
         }
     }
 
@@ -96,15 +136,21 @@ impl Scope<'_, '_> {
         }
     }
 
+    /// Refuses more new entities than a transaction may have.
+    pub fn has_room_for(&self, count: usize) -> Result<()> {
+        let total = ((self.0.next_id - self.0.base.standing.next_id) as usize).saturating_add(count);
+        if total > MAX_NEW_ENTITIES || self.0.next_id.checked_add(count as u32).is_none() {
+            let message = format!("the transaction would create {total} entities; the limit is {MAX_NEW_ENTITIES}");
+            return Err(ErrorKind::ComplexityBudgetExceeded.because(message));
+        }
+        Ok(())
+    }
+
     /// Ids for new entities. They are used up only if the transaction commits.
     pub fn new_ids(&mut self, count: usize) -> Result<Vec<EntityId>> {
+        self.has_room_for(count)?;
         let first = self.0.next_id;
-        let total = ((first - self.0.base.standing.next_id) as usize).saturating_add(count);
-        let end = u32::try_from(count).ok().and_then(|count| first.checked_add(count));
-        self.0.next_id = end.filter(|_| total <= MAX_NEW_ENTITIES).ok_or_else(|| {
-            let message = format!("the transaction would create {total} entities; the limit is {MAX_NEW_ENTITIES}");
-            ErrorKind::ComplexityBudgetExceeded.because(message)
-        })?;
+        self.0.next_id += count as u32;
         Ok((first..self.0.next_id).map(EntityId).collect())
     }
 

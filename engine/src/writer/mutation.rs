@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use semloop_contracts::{Error, ErrorKind, Receipt, Result, Validation};
+use semloop_contracts::{Body, EntityId, Error, ErrorKind, Receipt, Result, Validation};
 
 use super::Writer;
 use crate::{
@@ -13,7 +13,8 @@ use crate::{
     request::{Request, Scale},
     store::{Detail, Document, EntryKind, Event, Record, State},
     ticket::Ticket,
-    transaction::{Run, Transaction, Verified, guards},
+    transaction::{Run, Transaction, Verified, guards, structure},
+    translation::Translator,
 };
 
 /// What is settled before the host is touched.
@@ -24,23 +25,26 @@ enum Admission {
 
 impl Writer {
     pub fn execute(&mut self, request: Result<Request>, draft: &Draft, caller: &Caller, ticket: &Ticket) -> Receipt {
-        let (title, detail, error) = match request {
-            Err(error) => ("a request that does not decode".to_owned(), Detail::default(), error),
-            Ok(request) => match self.admit(&request, draft, caller, ticket) {
+        let (title, detail, error, translator) = match request {
+            Err(error) => ("a request that does not decode".to_owned(), Detail::default(), error, None),
+            Ok(mut request) => match self.admit(&mut request, draft, caller, ticket) {
                 Ok(Admission::Replay(first)) => return *first,
                 Ok(Admission::Run(base, covered)) => {
                     let run = Run { title: &request.title(), covered: &covered, ticket, caller };
                     return self.transact(request, base, draft, &run);
                 }
-                Err(error) => (request.title(), Detail { request: request.plain, lists: None }, error),
+                Err(error) => {
+                    let title = if request.steps.is_empty() { draft.command.to_owned() } else { request.title() };
+                    (title, Detail { request: request.plain, lists: None }, error, request.translator)
+                }
             },
         };
         let document = &self.shared.document;
         let receipt = draft.receipt(document, &document.state().unwrap_or_else(|_| document.last_seen()), Some(error));
-        self.refuse(receipt, detail, &title, draft, caller)
+        self.refuse(receipt, detail, translator, &title, draft, caller)
     }
 
-    fn admit(&mut self, request: &Request, draft: &Draft, caller: &Caller, ticket: &Ticket) -> Result<Admission> {
+    fn admit(&mut self, request: &mut Request, draft: &Draft, caller: &Caller, ticket: &Ticket) -> Result<Admission> {
         // The id is looked up under the lock, so that no other process can commit it meanwhile.
         let locked = if draft.dry_run { Ok(()) } else { self.desk.pen(&caller.name).map(drop) };
         if let Some(first) = self.shared.replay(draft)? {
@@ -49,6 +53,10 @@ impl Writer {
         ticket.start()?;
         locked?;
         let base = self.sync()?;
+        if let Some(translator) = &mut request.translator {
+            let lowered = Request::transaction(translator.lower(&base, &self.shared.document)?)?;
+            request.adopt(lowered);
+        }
         let covered =
             guards::check(request, &self.shared.document, &base, draft.unit.resolve(base.model.tables().unit))?;
         Ok(Admission::Run(base, covered))
@@ -58,21 +66,29 @@ impl Writer {
         let shared = self.shared.clone();
         let scale = Scale { unit: draft.unit.resolve(base.model.tables().unit) };
         let mut transaction = Transaction::new(&shared, &mut self.host, base.clone(), scale);
-        let outcome = survive(|| transaction.run(request.steps, run, &mut self.inspector))
+        let mut translator = request.translator;
+        let attempt = || {
+            let change = transaction.run(request.steps, run, &mut self.inspector)?;
+            translator.iter_mut().try_for_each(|translator| transaction.submit_to(translator.as_mut(), &change))?;
+            Ok((transaction.states(&change, MAX_STATES)?, change))
+        };
+        let outcome = survive(attempt)
             .unwrap_or_else(|panic| Err(ErrorKind::InternalError.because(format!("a step panicked: {panic}"))));
 
         let mut receipt = draft.receipt(&shared.document, &base, None);
         receipt.validation =
             Validation { passed: outcome.is_ok(), checks: std::mem::take(&mut transaction.checks.rows) };
         let mut detail = Detail { request: request.plain, lists: None };
-        let outcome = outcome.and_then(|change| {
-            let mut foreseen = Receipt { notes: std::mem::take(&mut transaction.notes), ..receipt.clone() };
+        let outcome = outcome.and_then(|(entity_states, change)| {
+            let mut foreseen =
+                Receipt { entity_states, notes: std::mem::take(&mut transaction.notes), ..receipt.clone() };
             describe(&change, &shared.document, &mut foreseen);
             if draft.dry_run {
                 return Ok((foreseen, None));
             }
             run.ticket.begin_commit()?;
             detail.lists = receipts::fit(&mut foreseen);
+            foreseen.translation = translator.as_mut().map(|translator| translator.reply(&foreseen));
             let summary = format!("{}: {}", run.title, summarize_commit(&change, scale));
             let event = event(EntryKind::Commit, &summary, draft, run.caller);
             let record = Record { event, receipt: Some(&foreseen), detail: Some(&detail) };
@@ -98,7 +114,7 @@ impl Writer {
                 self.quarantine(doubt, &run.caller.name, Some(draft.mutation_id()));
             }
         }
-        self.refuse(receipt, detail, run.title, draft, run.caller)
+        self.refuse(receipt, detail, translator, run.title, draft, run.caller)
     }
 
     fn after_commit(&mut self, state: &State, confirmed: Result<()>, caller: &Caller) {
@@ -121,6 +137,7 @@ impl Writer {
         &mut self,
         mut receipt: Receipt,
         mut detail: Detail,
+        mut translator: Option<Box<dyn Translator>>,
         title: &str,
         draft: &Draft,
         caller: &Caller,
@@ -139,7 +156,10 @@ impl Writer {
             event.operation_id = None;
         }
         self.journal_quarantine();
-        let journalled = Receipt { error: Some(settled), ..receipt.clone() };
+        let mut journalled = Receipt { error: Some(settled), ..receipt.clone() };
+        for receipt in [&mut receipt, &mut journalled] {
+            receipt.translation = translator.as_mut().map(|translator| translator.reply(receipt));
+        }
         if receipts::cost(&detail.request) > 200_000 {
             detail.request.take();
         }
@@ -159,8 +179,13 @@ impl Writer {
 /// Fills in what a change does; unless this is a dry run, as if it were already committed.
 fn describe(change: &Verified, document: &Document, receipt: &mut Receipt) {
     receipt.affected = Change::affected(change.changes());
-    let present = change.changes().iter().filter_map(|change| change.after.as_ref());
-    receipt.entity_states = present.take(MAX_STATES).map(|entity| entity.state(receipt.unit)).collect();
+    let (before, after) = (&change.base().model, change.model());
+    let is_bystander = |id: &EntityId| {
+        let shown = before.get(*id).zip(after.get(*id)).filter(|(old, _)| old.body != Body::Definition);
+        shown.is_some_and(|(old, new)| old.fingerprint() == new.fingerprint())
+    };
+    receipt.affected.reached =
+        structure::reached(change.changes(), [before, after]).into_iter().filter(is_bystander).collect();
     receipt.model.after = Some(change.model().summary());
     if !receipt.dry_run {
         receipt.committed = true;

@@ -82,7 +82,7 @@ def write(format: str, file: Json) -> bytes:
             Interface_Static.SetIVal_s("write.iges.brep.mode", 1)
             # The default author is the user's login name.
             Interface_Static.SetCVal_s("write.iges.header.author", "semloop")
-            plain = [(_ascii(name or ""), shape, transform) for name, shape, transform in parts]
+            plain: list[assemblies.Part] = [(_ascii(name or ""), shape, transform) for name, shape, transform in parts]
             is_written = IGESCAFControl_Writer().Perform(assemblies.separate(plain), str(path))
         if not is_written:
             raise RefusalError("model_export_failed", f"OpenCASCADE cannot write these parts as {format.upper()}")

@@ -97,7 +97,10 @@ impl Builtin {
                 EntityFacts { properties: properties.clone(), ..self.entity(*id)?.clone() }
             }
             HostOp::Delete { id } => return self.entity(*id).map(|_| None),
-            HostOp::Restore { facts } => (**facts).clone(),
+            HostOp::Reparent { id, parent, placement } => {
+                EntityFacts { parent: *parent, ..self.placed(*id, placement)? }
+            }
+            HostOp::Put { facts } | HostOp::Restore { facts } => (**facts).clone(),
         }))
     }
 

@@ -89,9 +89,17 @@ IDENTITY: Placement = [1, 0, 0, 0, 1, 0, 0, 0, 1, 0, 0, 0]
 @dataclass(frozen=True)
 class _Entity(Generic[ShapeT]):
     token: str
-    shape: ShapeT
+    shape: ShapeT | None
     placement: Placement
     properties: Json
+    parent: int | None = None
+    body: Json | str | None = None
+    """What an entity without a shape is. It is held as it came."""
+
+    def required_shape(self) -> ShapeT:
+        if self.shape is None:
+            raise RefusalError("unsupported_object_type", "the entity has no shape")
+        return self.shape
 
 
 class MemoryHost(Generic[ShapeT]):
@@ -143,7 +151,7 @@ class MemoryHost(Generic[ShapeT]):
         return [self._reading(id, afresh=first_user[entity.token] == id) for id, entity in self._entities.items()]
 
     def shape(self, id: int) -> Json:
-        return self._kernel.geometry(self._entities[id].shape)
+        return self._kernel.geometry(self._entities[id].required_shape())
 
     def _set(self, id: int, entity: _Entity[ShapeT] | None) -> None:
         self._touched.add(id)
@@ -154,8 +162,16 @@ class MemoryHost(Generic[ShapeT]):
 
     def _reading(self, id: int, afresh: bool) -> Json:
         entity = self._entities[id]
-        shape = {"token": entity.token, **self._kernel.measure(entity.shape, entity.placement, afresh)}
-        return {"id": id, "placement": entity.placement, "properties": entity.properties, "body": {"shape": shape}}
+        body = entity.body
+        if entity.shape is not None:
+            body = {"shape": {"token": entity.token, **self._kernel.measure(entity.shape, entity.placement, afresh)}}
+        return {
+            "id": id,
+            "parent": entity.parent,
+            "placement": entity.placement,
+            "properties": entity.properties,
+            "body": body,
+        }
 
     def _outcome(self, op: Json, revived: dict[str, ShapeT]) -> tuple[int, _Entity[ShapeT] | None]:
         """An operation's subject, and what becomes of it."""
@@ -167,7 +183,7 @@ class MemoryHost(Generic[ShapeT]):
             case "combine":
                 return self._combined(op, [(kernel.make(solid), IDENTITY) for solid in op["tools"]])
             case "combine_with":
-                return self._combined(op, [(entities[op["tool"]].shape, entities[op["tool"]].placement)])
+                return self._combined(op, [(entities[op["tool"]].required_shape(), entities[op["tool"]].placement)])
             case "place":
                 return op["id"], replace(entities[op["id"]], placement=op["placement"])
             case "copy":
@@ -176,14 +192,19 @@ class MemoryHost(Generic[ShapeT]):
                 return op["id"], replace(entities[op["id"]], properties=op["properties"])
             case "delete":
                 return op["id"], None
-            case "restore":
-                facts, key = op["facts"], op["facts"]["body"]["shape"]["key"]
-                return facts["id"], _Entity(key, revived[key], facts["placement"], facts["properties"])
+            case "reparent":
+                return op["id"], replace(entities[op["id"]], parent=op["parent"], placement=op["placement"])
+            case "put" | "restore":
+                facts, body = op["facts"], op["facts"]["body"]
+                key = body["shape"]["key"] if "shape" in body else ""
+                return facts["id"], _Entity(
+                    key, revived.get(key), facts["placement"], facts["properties"], facts.get("parent"), body
+                )
         raise RefusalError("unsupported_geometry_action", f"this bridge has no operation {op['op']}")
 
     def _combined(self, op: Json, tools: list[tuple[ShapeT, Placement]]) -> tuple[int, _Entity[ShapeT]]:
         target = self._entities[op["target"]]
-        shape = self._kernel.combine(target.shape, target.placement, op["operation"], tools)
+        shape = self._kernel.combine(target.required_shape(), target.placement, op["operation"], tools)
         return op["target"], target if shape is target.shape else replace(target, shape=shape, token=next(self._tokens))
 
 

@@ -114,6 +114,8 @@ impl Remote {
 
     fn fact(&mut self, Reading { id, parent, placement, properties, body }: Reading) -> Result<EntityFacts> {
         let body = match body {
+            ReadBody::Face(face) => Body::Face(face),
+            ReadBody::Edge(ends) => Body::Edge(ends),
             ReadBody::Group => Body::Group,
             ReadBody::Definition => Body::Definition,
             ReadBody::Instance(definition) => Body::Instance(definition),

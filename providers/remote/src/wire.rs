@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use glam::DAffine3;
+use glam::{DAffine3, DVec3};
 use schemars::JsonSchema;
-use semloop_contracts::{Blob, Descriptor, EntityId, ErrorKind, ExactFile, Face, HostOp, Measures, Mesh, Properties};
+use semloop_contracts::{
+    Blob, Descriptor, EntityId, ErrorKind, ExactFile, Face, HostOp, LooseFace, Measures, Mesh, Properties,
+};
 use serde::{Deserialize, Serialize};
 
 pub const PROTOCOL_VERSION: u32 = 1;
@@ -126,6 +128,8 @@ pub enum ReadBody {
     Group,
     Definition,
     Instance(EntityId),
+    Face(LooseFace),
+    Edge(#[schemars(with = "[[f64; 3]; 2]")] [DVec3; 2]),
 }
 
 /// A shape in its own frame. Faces need not share points, but must agree exactly on those along their borders.

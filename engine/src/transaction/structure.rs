@@ -1,0 +1,93 @@
+//! What must hold of the tree, whatever a step does to it.
+
+use std::collections::BTreeSet;
+
+use semloop_contracts::{
+    Body, EntityId, ErrorKind, HostOp, Result,
+    limits::{MAX_EXTENT_MM, MAX_NESTING, MAX_OCCURRENCES},
+};
+
+use super::Scope;
+use crate::model::{Change, Model};
+
+/// Moves what a step creates into the context that the step works in.
+pub(super) fn nested(operations: Vec<HostOp>, context: Option<EntityId>) -> Vec<HostOp> {
+    let with_move = |operation: HostOp| {
+        let follow_up = match (&operation, context) {
+            (HostOp::Create { id, placement, .. } | HostOp::Import { id, placement, .. }, Some(_)) => {
+                Some(HostOp::Reparent { id: *id, parent: context, placement: *placement })
+            }
+            _ => None,
+        };
+        [operation].into_iter().chain(follow_up)
+    };
+    operations.into_iter().flat_map(with_move).collect()
+}
+
+/// The containers whose contents a change alters, as they were and as they are.
+pub(crate) fn reached(changes: &[Change], [before, after]: [&Model; 2]) -> BTreeSet<EntityId> {
+    let old = before.containers(changes.iter().filter_map(|change| change.before.as_ref()?.parent));
+    let mut all = after.containers(changes.iter().filter_map(|change| change.after.as_ref()?.parent));
+    all.extend(old);
+    all
+}
+
+/// Refuses a change to what a locked container holds.
+pub(super) fn check_locks(changes: &[Change], before: &Model, scope: &Scope) -> Result<()> {
+    let containers = reached(changes, [before, scope.model()]);
+    match containers.iter().filter_map(|id| before.get(*id)).find(|container| container.properties.locked) {
+        Some(locked) => {
+            Err(ErrorKind::LockedObject.because(format!("this would change what {locked} holds, which is locked")))
+        }
+        None => Ok(()),
+    }
+}
+
+/// Refuses links that lead nowhere or in a circle, and nesting past the limits.
+pub(super) fn check(changes: &[Change], scope: &mut Scope) -> Result<()> {
+    let model = scope.model().clone();
+    let broken = |what: String| Err(ErrorKind::InternalError.because(format!("the step would leave {what}")));
+    let is = |id: EntityId, fits: fn(&Body) -> bool| model.get(id).is_some_and(|entity| fits(&entity.body));
+    for Change { id, after, .. } in changes {
+        let Some(entity) = after else {
+            if model.children(*id).chain(model.instances(*id)).next().is_some() {
+                return broken(format!("members or instances of entity {id}, which is gone"));
+            }
+            continue;
+        };
+        let is_linked = match &entity.body {
+            Body::Instance(definition) => is(*definition, |body| *body == Body::Definition),
+            Body::Face(face) => face.edges.iter().all(|edge| is(*edge, |body| matches!(body, Body::Edge(_)))),
+            _ => true,
+        };
+        if !is_linked || !entity.parent.is_none_or(|id| is(id, |body| matches!(body, Body::Group | Body::Definition))) {
+            return broken(format!("{entity} without its parent, definition or edges"));
+        }
+    }
+    let containers = changes.iter().filter_map(|change| change.after.as_ref()).filter(|it| model.holder(it).is_some());
+    let containers: Vec<_> = containers.collect();
+    let mut seen = BTreeSet::new();
+    for (container, holder) in containers.iter().filter_map(|it| Some((it, model.holder(it)?))) {
+        if seen.insert((container.parent, holder)) && model.containers(container.parent).contains(&holder) {
+            return Err(ErrorKind::InvalidArgument.because(format!("{container} would contain itself")));
+        }
+    }
+    let outer = model.containers(changes.iter().filter_map(|change| change.after.as_ref()?.parent));
+    let tops = outer.iter().filter_map(|id| model.get(*id)).chain(containers).filter(|it| it.parent.is_none());
+    for (top, holder) in tops.filter_map(|it| Some((it, model.holder(it)?))) {
+        let contents = model.contents(holder);
+        if contents.depth > MAX_NESTING || contents.leaves > MAX_OCCURRENCES {
+            return Err(ErrorKind::ComplexityBudgetExceeded.because(format!(
+                "{top} would be {} deep and show {} shapes; the limits are {MAX_NESTING} and {MAX_OCCURRENCES}",
+                contents.depth, contents.leaves
+            )));
+        }
+        if scope.measures(top)?.is_some_and(|it| !it.is_possible() || it.bounds.reach() > MAX_EXTENT_MM) {
+            let limit = scope.show(MAX_EXTENT_MM);
+            return Err(
+                ErrorKind::InvalidArgument.because(format!("{top} would vanish, or reach past the limit of {limit}"))
+            );
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,47 @@
+//! Mutations in another system's terms. They take the same loop; the engine knows nothing of those terms.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use semloop_contracts::{Context, EntityId, Receipt, Result};
+use serde_json::Value;
+
+use crate::{
+    model::{Model, Shapes},
+    store::{Document, State},
+};
+
+/// A foreign request. Its methods run in the writer's turn, so nothing changes between them.
+pub trait Translator: Send {
+    /// Checks the request's own guards, and gives the arguments of `execute_transaction`, in millimetres.
+    ///
+    /// It is not called for a retry of a committed request.
+    fn lower(&mut self, state: &State, document: &Document) -> Result<Value>;
+
+    /// Has the last word, after every check of the engine's. An error rolls the transaction back.
+    fn judge(&mut self, trial: Trial) -> Result<()>;
+
+    /// The foreign reply, for a commit or a refusal. It is stored as the receipt's `translation`, and replayed with it.
+    fn reply(&mut self, receipt: &Receipt) -> Value;
+}
+
+/// A transaction that is about to commit.
+pub struct Trial<'a> {
+    pub before: &'a State,
+    pub after: &'a Model,
+    /// The context after the commit.
+    pub context: Context,
+    /// The results of the steps that had `as`.
+    pub labels: &'a BTreeMap<String, Vec<EntityId>>,
+    /// The geometry of the entities in `after`, and of committed ones.
+    pub shapes: Shapes<'a>,
+}
+
+pub struct Translated {
+    /// The tool's name, for the journal.
+    pub command: &'static str,
+    /// What is journalled, and what a retry must repeat.
+    pub request: Value,
+    pub operation_id: Option<String>,
+    pub timeout: Duration,
+    pub translator: Box<dyn Translator>,
+}
