@@ -5,6 +5,7 @@
 mod entity;
 mod error;
 mod exchange;
+mod feature;
 mod fingerprint;
 pub mod limits;
 mod measures;
@@ -19,6 +20,7 @@ mod unit;
 pub use entity::{Body, EntityFacts, EntityId, Kind, LooseFace, PlacedShape, Properties};
 pub use error::{Error, ErrorKind, Result};
 pub use exchange::{Blob, ExactFile, ExactPart, ExactShape};
+pub use feature::{Feature, PickedEdge};
 pub use fingerprint::{FINGERPRINT_VERSION, Fingerprint, canonical_json};
 pub use measures::{Accuracy, Bounds, Faceting, Measures};
 pub use operation::{BooleanOp, HostOp, OpKind};

@@ -4,7 +4,7 @@ use glam::DAffine3;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{EntityFacts, EntityId, ExactShape, Properties, Solid};
+use crate::{EntityFacts, EntityId, ExactShape, Feature, Properties, Solid};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -51,6 +51,11 @@ pub enum HostOp {
         target: EntityId,
         operation: BooleanOp,
         tool: EntityId,
+    },
+    /// Changes a solid's edges or faces. Its placement stays.
+    Reshape {
+        target: EntityId,
+        feature: Feature,
     },
     /// Sets the placement outright.
     Place {
@@ -111,10 +116,18 @@ pub enum OpKind {
     Nest,
     /// Loose faces and edges.
     Loose,
+    Sweep,
+    Loft,
+    Fillet,
+    Chamfer,
+    Shell,
+    Draft,
+    OffsetFaces,
+    DeleteFaces,
 }
 
 impl OpKind {
-    pub const ALL: [Self; 16] = {
+    pub const ALL: [Self; 24] = {
         use OpKind::*;
         [
             Box,
@@ -133,6 +146,14 @@ impl OpKind {
             Restore,
             Nest,
             Loose,
+            Sweep,
+            Loft,
+            Fillet,
+            Chamfer,
+            Shell,
+            Draft,
+            OffsetFaces,
+            DeleteFaces,
         ]
     };
 
@@ -165,6 +186,14 @@ impl HostOp {
             Self::CombineWith { .. } => vec![OpKind::Combine],
             // The provider declared the format that it read the part from.
             Self::Import { .. } => Vec::new(),
+            Self::Reshape { feature, .. } => vec![match feature {
+                Feature::Fillet { .. } => OpKind::Fillet,
+                Feature::Chamfer { .. } => OpKind::Chamfer,
+                Feature::Shell { .. } => OpKind::Shell,
+                Feature::Draft { .. } => OpKind::Draft,
+                Feature::OffsetFaces { .. } => OpKind::OffsetFaces,
+                Feature::DeleteFaces { .. } => OpKind::DeleteFaces,
+            }],
             Self::Place { .. } => vec![OpKind::Place],
             Self::Copy { .. } => vec![OpKind::Copy],
             Self::SetProperties { .. } => vec![OpKind::SetProperties],
@@ -185,6 +214,7 @@ impl HostOp {
             | Self::SetProperties { id, .. }
             | Self::Reparent { id, .. }
             | Self::Delete { id }
+            | Self::Reshape { target: id, .. }
             | Self::Combine { target: id, .. }
             | Self::CombineWith { target: id, .. } => *id,
             Self::Put { facts } | Self::Restore { facts } => facts.id,

@@ -107,6 +107,8 @@ pub(crate) trait Action: DeserializeOwned + JsonSchema + Send + 'static {
 /// An action's own check of its effect, on top of those that every host operation gets.
 pub(crate) type OwnCheck = Box<dyn FnOnce(&mut Scope) -> Result<()>>;
 
+pub(crate) type Sequel = Box<dyn FnOnce(&mut Scope) -> Result<Plan>>;
+
 /// An action, lowered. Its reach is the subjects of its operations: nothing else may change.
 #[derive(Default)]
 pub(crate) struct Plan {
@@ -115,6 +117,8 @@ pub(crate) struct Plan {
     pub result: Vec<EntityId>,
     pub tables: Option<Tables>,
     pub check: Option<OwnCheck>,
+    /// More of the same step, planned once this much has been applied and checked. The last part's `result` counts.
+    pub then: Option<Sequel>,
     /// Whether it returns to an earlier state, of which locks and counts of solids are a part.
     pub rewinds: bool,
 }

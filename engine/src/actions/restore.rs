@@ -33,6 +33,7 @@ impl Action for Restore {
             result: changes.iter().map(|change| change.id).collect(),
             tables: Some(earlier.tables().clone()),
             rewinds: true,
+            then: None,
             check: Some(Box::new(move |scope| {
                 let reached = scope.model().fingerprint();
                 scope.checks().subject.clear();

@@ -67,6 +67,13 @@ fn check_entity(id: EntityId, predicted: Option<&Predicted>, scope: &mut Scope) 
             check_volume(shape.measures.volume.unwrap_or(0.0) * scale, measures, 0.0, scope.checks());
             scope.checks().equal("solids", shape.measures.solids, measures.solids);
         }
+        Geometry::Reshaped(before) => {
+            let same = before.shape().map(|shape| shape.layout) == entity.shape().map(|shape| shape.layout);
+            if !scope.checks().holds("has_effect", !same) {
+                scope.checks().explain(ErrorKind::NoEffect.because(format!("the feature leaves {entity} as it was")));
+            }
+            scope.checks().holds("manifold", measures.volume.is_some());
+        }
         Geometry::Meshed { mesh, noise } => check_meshed(mesh, *noise + drift, entity, measures, scope),
         Geometry::Combined { before, operation, tool } => {
             let (noise, tolerance) = (scope.shape(entity)?.noise, scope.descriptor().tolerance);

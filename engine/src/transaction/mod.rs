@@ -169,6 +169,31 @@ impl<'a> Transaction<'a> {
         let before = self.model.clone();
         self.context = step.within.map(|target| Scope(self).holder(&target)).transpose()?;
         let mut plan = step.params.lower(&mut Scope(self))?;
+        let rewinds = plan.rewinds;
+        let result = loop {
+            let (result, sequel) = (std::mem::take(&mut plan.result), plan.then.take());
+            self.perform(plan, run)?;
+            match sequel {
+                Some(sequel) => plan = run.ticket.check().and_then(|()| sequel(&mut Scope(self)))?,
+                None => break result,
+            }
+        };
+        if !rewinds && !step.expect.as_ref().is_some_and(Expect::states_solids) {
+            self.refuse_splits(&before.changes_to(&self.model));
+        }
+        self.checks.verdict()?;
+        if let Some(expect) = &step.expect {
+            self.checks.start(Some(number), CheckSource::Expect);
+            expect.check(&result, &before, &mut Scope(self))?;
+            self.checks.verdict()?;
+        }
+        self.labels.extend(step.label.map(|label| (label, result)));
+        Ok(())
+    }
+
+    /// Applies one part of a step, and checks its effect.
+    fn perform(&mut self, mut plan: Plan, run: &Run) -> Result<()> {
+        let before = self.model.clone();
         plan.operations = structure::nested(plan.operations, self.context);
         self.admit(&plan, run.covered)?;
         let prediction = prediction::predict(&plan.operations, &before, self.scale)?;
@@ -189,17 +214,7 @@ impl<'a> Transaction<'a> {
         if let Some(check) = plan.check {
             check(&mut Scope(self))?;
         }
-        if !plan.rewinds && !step.expect.as_ref().is_some_and(Expect::states_solids) {
-            self.refuse_splits(&changes);
-        }
-        self.checks.verdict()?;
-        if let Some(expect) = &step.expect {
-            self.checks.start(Some(number), CheckSource::Expect);
-            expect.check(&plan.result, &before, &mut Scope(self))?;
-            self.checks.verdict()?;
-        }
-        self.labels.extend(step.label.map(|label| (label, plan.result)));
-        Ok(())
+        self.checks.verdict()
     }
 
     /// Refuses operations on what is locked, or was changed by a person without the caller having looked.

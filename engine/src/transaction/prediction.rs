@@ -34,6 +34,8 @@ pub(super) enum Geometry {
         bounds: Bounds,
     },
     Imported(Arc<ExactShape>),
+    /// A feature on this entity. What it must measure is for the action to say.
+    Reshaped(Arc<Entity>),
     Meshed {
         mesh: Arc<Mesh>,
         noise: f64,
@@ -79,7 +81,7 @@ impl Predicted {
             Geometry::Imported(shape) => (Some(shape.measures.bounds), self.placement),
             Geometry::Meshed { mesh, .. } => (mesh.bounds(), self.placement),
             Geometry::Combined { tool, operation: BooleanOp::Union, .. } => (Some(tool.bounds), DAffine3::IDENTITY),
-            Geometry::Combined { .. } => return Ok(()),
+            Geometry::Combined { .. } | Geometry::Reshaped(_) => return Ok(()),
         };
         let Some(bounds) = bounds else { return Ok(()) };
         let reach = bounds.placed(&change).reach();
@@ -132,6 +134,9 @@ pub(super) fn predict(operations: &[HostOp], model: &Model, scale: Scale) -> Res
             HostOp::CombineWith { target, operation, tool } => {
                 let tool = known(*tool)?.measures().map(Tool::of_measures).ok_or_else(|| lost(*tool))?;
                 Some(combined(*target, *operation, tool)?)
+            }
+            HostOp::Reshape { target, .. } => {
+                Some(Predicted { geometry: Geometry::Reshaped(known(*target)?), ..current(*target)? })
             }
             HostOp::Place { id: source, placement } | HostOp::Copy { source, placement, .. } => {
                 Some(Predicted { placement: *placement, ..current(*source)? })

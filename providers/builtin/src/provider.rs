@@ -73,7 +73,7 @@ impl Builtin {
                 let body = Body::Shape(self.stock.add(shape, defect, placement)?);
                 EntityFacts { id: *id, parent: None, placement: *placement, properties: properties.clone(), body }
             }
-            HostOp::Import { .. } => {
+            HostOp::Import { .. } | HostOp::Reshape { .. } => {
                 return Err(ErrorKind::UnsupportedGeometryAction.because("this kernel holds no exact geometry"));
             }
             HostOp::Combine { target, operation, tools } => {
