@@ -45,7 +45,7 @@ impl Action for Extrude {
         }
         let taper =
             scope.degrees("taper_degrees", self.taper_degrees.unwrap_or(0.0.into()), -85.0..=85.0)?.to_radians();
-        let profile = self.profile.resolve(**scope)?;
+        let profile = self.profile.resolve(self.maker.frame(scope)?, scope)?;
         self.maker.plan(scope, DVec3::ZERO, |_| Solid::Extrusion { profile, distance, taper })
     }
 }

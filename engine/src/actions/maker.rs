@@ -6,7 +6,7 @@ use semloop_contracts::{BooleanOp, ErrorKind, HostOp, Properties, Result, Solid}
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::Plan;
+use super::{Plan, datum::Frame};
 use crate::{request::Target, transaction::Scope};
 
 #[derive(Deserialize, JsonSchema)]
@@ -20,6 +20,11 @@ pub struct Maker {
 }
 
 impl Maker {
+    /// Whose coordinates the shape is given in.
+    pub fn frame(&self, scope: &Scope) -> Result<Frame> {
+        self.target.as_ref().map_or(Ok(scope.context()), |target| Ok(scope.solid(target)?.parent))
+    }
+
     /// `solid` gives the shape at a point. A new entity has it at zero and `anchor` as its placement, so that
     /// equal parts share one shape.
     pub fn plan(self, scope: &mut Scope, anchor: DVec3, solid: impl FnOnce(DVec3) -> Solid) -> Result<Plan> {

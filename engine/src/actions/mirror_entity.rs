@@ -1,10 +1,10 @@
-use glam::{DMat3, DVec3};
+use glam::{DAffine3, DMat3, DVec3};
 use schemars::JsonSchema;
-use semloop_contracts::{OpKind, Result};
+use semloop_contracts::{ErrorKind, OpKind, Result};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Action, Effect, Plan, maker::example_plate, placing};
+use super::{Action, Effect, Plan, datum::PlaneParams, maker::example_plate, placing};
 use crate::{
     request::{Direction, Point, Target},
     transaction::Scope,
@@ -14,8 +14,10 @@ use crate::{
 #[derive(Deserialize, JsonSchema)]
 pub struct MirrorEntity {
     target: Target,
-    plane_point: Point,
-    plane_normal: Direction,
+    plane_point: Option<Point>,
+    plane_normal: Option<Direction>,
+    /// In place of those two: a plane as for `extrude`, which may be a face.
+    plane: Option<PlaneParams>,
 }
 
 impl Action for MirrorEntity {
@@ -28,9 +30,22 @@ impl Action for MirrorEntity {
     }
 
     fn plan(self, scope: &mut Scope) -> Result<Plan> {
-        let normal = scope.direction("plane_normal", self.plane_normal)?;
-        let [x, y, z] = DVec3::AXES.map(|axis| axis.reflect(normal));
-        let change = placing::about(scope.point("plane_point", self.plane_point)?, DMat3::from_cols(x, y, z));
-        Ok(placing::transformed(&*scope.movable(&self.target)?, change))
+        let target = scope.movable(&self.target)?;
+        let (point, normal) = match (self.plane, self.plane_point, self.plane_normal) {
+            (Some(plane), None, None) => plane.resolve_in(target.parent, scope).map(|it| (it.origin, it.normal))?,
+            (None, Some(point), Some(normal)) => {
+                (scope.point("plane_point", point)?, scope.direction("plane_normal", normal)?)
+            }
+            _ => {
+                let message = "give either `plane`, or both `plane_point` and `plane_normal`";
+                return Err(ErrorKind::InvalidArgument.because(message));
+            }
+        };
+        Ok(placing::transformed(&target, reflection(point, normal)))
     }
+}
+
+pub fn reflection(point: DVec3, normal: DVec3) -> DAffine3 {
+    let [x, y, z] = DVec3::AXES.map(|axis| axis.reflect(normal));
+    placing::about(point, DMat3::from_cols(x, y, z))
 }

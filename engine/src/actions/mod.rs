@@ -9,6 +9,7 @@ mod create_cylinder;
 mod create_mesh;
 mod create_sphere;
 mod create_torus;
+mod datum;
 mod delete_entity;
 mod extrude;
 mod group_entities;

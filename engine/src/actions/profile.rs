@@ -2,24 +2,21 @@
 
 use glam::DVec3;
 use schemars::JsonSchema;
-use semloop_contracts::{ErrorKind, Loop, Plane, Profile, Result, limits::MAX_PROFILE_EDGES};
+use semloop_contracts::{ErrorKind, Loop, Profile, Result, limits::MAX_PROFILE_EDGES};
 use semloop_geometry::profile;
 use serde::Deserialize;
 
-use crate::request::{Direction, Length, Point, Point2, Scale};
+use super::datum::{Frame, PlaneParams};
+use crate::{
+    request::{Length, Point2, Scale},
+    transaction::Scope,
+};
 
 #[derive(Deserialize, JsonSchema)]
 pub struct ProfileParams {
     plane: Option<PlaneParams>,
     outline: Outline,
     holes: Option<Vec<Outline>>,
-}
-
-#[derive(Default, Deserialize, JsonSchema)]
-struct PlaneParams {
-    origin: Option<Point>,
-    normal: Option<Direction>,
-    x_axis: Option<Direction>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -46,7 +43,9 @@ pub fn default_x_axis(normal: DVec3) -> DVec3 {
 }
 
 impl ProfileParams {
-    pub fn resolve(self, scale: Scale) -> Result<Profile> {
+    /// `frame` is what [`super::maker::Maker::frame`] gives.
+    pub fn resolve(self, frame: Frame, scope: &mut Scope) -> Result<Profile> {
+        let scale = **scope;
         let holes = self.holes.unwrap_or_default();
         let edges: usize = holes.iter().chain([&self.outline]).map(Outline::edge_count).sum();
         if edges > MAX_PROFILE_EDGES {
@@ -56,20 +55,11 @@ impl ProfileParams {
         let outline = self.outline.resolve(scale).map_err(|error| error.about("profile.outline"))?;
         let holes = (holes.into_iter().enumerate())
             .map(|(at, hole)| hole.resolve(scale).map_err(|error| error.about(format!("profile.holes[{at}]"))));
-        profile::assemble(self.plane.unwrap_or_default().resolve(scale)?, outline, holes.collect::<Result<_>>()?)
-    }
-}
-
-impl PlaneParams {
-    fn resolve(self, scale: Scale) -> Result<Plane> {
-        let normal = scale.direction("plane.normal", self.normal.unwrap_or(Direction::Z))?;
-        let x_axis = self.x_axis.map_or(Ok(default_x_axis(normal)), |given| scale.direction("plane.x_axis", given))?;
-        // Directions typed to three or four digits are square enough to be made exactly so.
-        if x_axis.dot(normal).abs() > 1e-3 {
-            return Err(ErrorKind::InvalidArgument.because("`plane.x_axis` must be square to `plane.normal`"));
-        }
-        let origin = scale.point("plane.origin", self.origin.unwrap_or_default())?;
-        Ok(Plane { origin, normal, x_axis: x_axis.reject_from_normalized(normal).normalize() })
+        profile::assemble(
+            self.plane.unwrap_or_default().resolve_in(frame, scope)?,
+            outline,
+            holes.collect::<Result<_>>()?,
+        )
     }
 }
 

@@ -3,9 +3,9 @@ use semloop_contracts::{ErrorKind, OpKind, Result};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Action, Effect, Plan, maker::example_plate, placing};
+use super::{Action, Effect, Plan, datum::AxisParams, maker::example_plate, placing};
 use crate::{
-    request::{Degrees, Direction, Point, Target},
+    request::{Degrees, Target},
     transaction::Scope,
 };
 
@@ -16,8 +16,8 @@ pub struct RadialArray {
     /// New copies, not counting the source: 5 at 60 degrees make a ring of six.
     #[schemars(range(min = 1))]
     count: usize,
-    axis_origin: Point,
-    axis: Direction,
+    #[serde(flatten)]
+    axis: AxisParams,
     /// From one to the next, right-handed.
     degrees: Degrees,
 }
@@ -39,8 +39,8 @@ impl Action for RadialArray {
                 .because("`degrees` is a whole number of turns, so the copies would lie on each other")
                 .with_hint("`degrees` is the angle between neighbours: for a ring of n, 360 / n with `count` n - 1."));
         }
-        let (origin, axis) = (scope.point("axis_origin", self.axis_origin)?, scope.direction("axis", self.axis)?);
         let source = scope.movable(&self.target)?;
+        let (origin, axis) = self.axis.resolve_in(source.parent, scope)?;
         let whole_turn = |index: &u32| ((degrees * f64::from(*index) / 360.0 + 0.5).rem_euclid(1.0) - 0.5).abs() < 1e-9;
         let plan = placing::copies(scope, &source, self.count, None, |index| {
             placing::about(origin, placing::rotation(axis, degrees * index))

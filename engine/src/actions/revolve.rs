@@ -4,19 +4,16 @@ use semloop_contracts::{ErrorKind, OpKind, Result, Solid};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Action, Effect, Plan, maker::Maker, profile::ProfileParams};
-use crate::{
-    request::{Degrees, Direction, Point},
-    transaction::Scope,
-};
+use super::{Action, Effect, Plan, datum::AxisParams, maker::Maker, profile::ProfileParams};
+use crate::{request::Degrees, transaction::Scope};
 
 /// A flat profile turned about an axis that lies in its plane.
 #[derive(Deserialize, JsonSchema)]
 pub struct Revolve {
     /// As for `extrude`. To turn (radius, z) points about Z, use the plane with normal [0, -1, 0] and x_axis [1, 0, 0].
     profile: ProfileParams,
-    axis_origin: Point,
-    axis: Direction,
+    #[serde(flatten)]
+    axis: AxisParams,
     /// Right-handed about the axis; negative goes the other way. Default 360.
     degrees: Option<Degrees>,
     #[serde(flatten)]
@@ -41,9 +38,10 @@ impl Action for Revolve {
         if degrees.abs() < 1e-3 {
             return Err(ErrorKind::InvalidArgument.because("`degrees` must be at least 0.001, either way"));
         }
-        let axis = scope.direction("axis", self.axis)? * degrees.signum();
-        let axis_origin = scope.point("axis_origin", self.axis_origin)?;
-        let (profile, angle) = (self.profile.resolve(**scope)?, degrees.abs().to_radians());
+        let frame = self.maker.frame(scope)?;
+        let (axis_origin, axis) = self.axis.resolve_in(frame, scope)?;
+        let axis = axis * degrees.signum();
+        let (profile, angle) = (self.profile.resolve(frame, scope)?, degrees.abs().to_radians());
         self.maker.plan(scope, DVec3::ZERO, |_| Solid::Revolution { profile, axis_origin, axis, angle })
     }
 }

@@ -3,9 +3,9 @@ use semloop_contracts::{OpKind, Result};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Action, Effect, Plan, maker::example_plate, placing};
+use super::{Action, Effect, Plan, datum::AxisParams, maker::example_plate, placing};
 use crate::{
-    request::{Degrees, Direction, Point, Target},
+    request::{Degrees, Target},
     transaction::Scope,
 };
 
@@ -13,8 +13,8 @@ use crate::{
 #[derive(Deserialize, JsonSchema)]
 pub struct RotateEntity {
     target: Target,
-    axis_origin: Point,
-    axis: Direction,
+    #[serde(flatten)]
+    axis: AxisParams,
     /// Right-handed: anticlockwise when the axis points at you.
     degrees: Degrees,
 }
@@ -30,8 +30,8 @@ impl Action for RotateEntity {
 
     fn plan(self, scope: &mut Scope) -> Result<Plan> {
         let degrees = scope.degrees("degrees", self.degrees, Degrees::ANY)?;
-        let turn = placing::rotation(scope.direction("axis", self.axis)?, degrees);
-        let change = placing::about(scope.point("axis_origin", self.axis_origin)?, turn);
-        Ok(placing::transformed(&*scope.movable(&self.target)?, change))
+        let target = scope.movable(&self.target)?;
+        let (origin, axis) = self.axis.resolve_in(target.parent, scope)?;
+        Ok(placing::transformed(&target, placing::about(origin, placing::rotation(axis, degrees))))
     }
 }
