@@ -13,6 +13,7 @@ mod tests;
 use glam::{DAffine3, DMat3};
 use semloop_contracts::{ErrorKind, FacedMesh, Result, Solid, limits::MAX_TRIANGLES};
 
+pub use self::grid::segments;
 use crate::{ideal::Form, profile::refusal};
 
 /// The largest share of a solid's volume that faceting may add or lose.

@@ -17,6 +17,7 @@ mod nudge;
 mod planes;
 mod provider;
 mod refine;
+mod reshape;
 mod soundness;
 mod stock;
 mod surface;

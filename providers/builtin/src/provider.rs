@@ -15,6 +15,7 @@ use semloop_contracts::{
 use crate::{
     import, job,
     modelling::{self, Target},
+    reshape,
     stock::{Gauge, Stock},
 };
 
@@ -73,7 +74,7 @@ impl Builtin {
                 let body = Body::Shape(self.stock.add(shape, defect, placement)?);
                 EntityFacts { id: *id, parent: None, placement: *placement, properties: properties.clone(), body }
             }
-            HostOp::Import { .. } | HostOp::Reshape { .. } => {
+            HostOp::Import { .. } => {
                 return Err(ErrorKind::UnsupportedGeometryAction.because("this kernel holds no exact geometry"));
             }
             HostOp::Combine { target, operation, tools } => {
@@ -87,6 +88,9 @@ impl Builtin {
                     );
                 }
                 self.reshaped(*target, token, |target| target.combine_with(*operation, &shape, &tool.placement))?
+            }
+            HostOp::Reshape { target, feature } => {
+                self.reshaped(*target, token, |target| reshape::apply(&target, feature).map(Some))?
             }
             HostOp::Place { id, placement } => self.placed(*id, placement)?,
             HostOp::Copy { source, id, placement } => {
