@@ -49,6 +49,9 @@ class BoxKernel:
     def combine(self, target: Box, placement: Placement, operation: str, tools: list[tuple[Box, Placement]]) -> Box:
         raise RefusalError("unsupported_geometry_action", "boxes cannot be combined")
 
+    def reshape(self, target: Box, placement: Placement, feature: Json) -> Box:
+        raise RefusalError("unsupported_geometry_action", "boxes take no features")
+
     def measure(self, shape: Box, placement: Placement, afresh: bool) -> Json:
         corners = [place(corner, placement) for corner in shape]
         x, y, z = ([end - start for start, end in zip(corners[0], corners[far], strict=True)] for far in (4, 2, 1))

@@ -1,5 +1,7 @@
-//! Face selectors. They read only triangles and ideal surfaces, so they match the same on every provider.
+//! Selectors. They read only triangles and ideal surfaces, so they match the same on every provider.
 
+mod edge_filter;
+mod edges;
 mod surface;
 
 use std::collections::HashMap;
@@ -7,7 +9,7 @@ use std::collections::HashMap;
 use glam::{DAffine3, DVec3};
 use semloop_contracts::{Bounds, FacedMesh, Mesh, Surface};
 
-pub use self::surface::{distance_to_surface, placed_surface};
+pub use self::{edge_filter::EdgeFilter, edges::{Chain, Curve, Section, edges, without_seams}, surface::{distance_to_surface, outward_normal, placed_surface, radius, same_surface}};
 use crate::proximity::triangle::{self, Triangle};
 
 /// The distance between unit normals that are 0.01° apart.

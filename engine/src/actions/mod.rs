@@ -14,6 +14,14 @@ mod delete_entity;
 mod extrude;
 mod group_entities;
 mod hole;
+mod blending;
+mod reshaping;
+mod fillet;
+mod chamfer;
+mod shell;
+mod draft;
+mod offset_faces;
+mod delete_faces;
 mod import_file;
 mod linear_array;
 mod make_unique;
@@ -72,6 +80,12 @@ actions! {
     revolve::Revolve,
     hole::Hole,
     boolean_operation::BooleanOperation,
+    fillet::Fillet,
+    chamfer::Chamfer,
+    shell::Shell,
+    draft::Draft,
+    offset_faces::OffsetFaces,
+    delete_faces::DeleteFaces,
     move_entity::MoveEntity,
     rotate_entity::RotateEntity,
     scale_entity::ScaleEntity,

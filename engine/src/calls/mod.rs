@@ -5,6 +5,7 @@ mod help;
 mod history;
 mod outputs;
 pub mod queries;
+mod select;
 mod system;
 
 use std::{

@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// A call that is reached through `query`.
-trait Question: Call {
+pub(super) trait Question: Call {
     fn example() -> Value {
         json!({})
     }
@@ -43,7 +43,7 @@ impl Definition {
 
 pub fn all() -> &'static [Definition] {
     static ALL: LazyLock<Vec<Definition>> =
-        LazyLock::new(|| vec![Definition::of::<Verify>(), Definition::of::<Rules>()]);
+        LazyLock::new(|| vec![Definition::of::<Verify>(), Definition::of::<Rules>(), Definition::of::<super::select::Select>()]);
     &ALL
 }
 

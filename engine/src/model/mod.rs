@@ -24,7 +24,7 @@ pub use self::{
 use crate::{request::Target, rules::Rule};
 
 /// An entity's facts, with the fingerprint that they were given when first read.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Entity {
     facts: EntityFacts,
     fingerprint: Fingerprint,

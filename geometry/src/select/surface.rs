@@ -54,7 +54,7 @@ fn common_length(vectors: &[DVec3]) -> Option<f64> {
     vectors.iter().enumerate().all(fits).then(|| squared.sqrt())
 }
 
-pub(super) fn radius(surface: Surface) -> Option<f64> {
+pub fn radius(surface: Surface) -> Option<f64> {
     match surface {
         Surface::Cylinder { radius, .. } | Surface::Sphere { radius, .. } => Some(radius),
         Surface::Torus { tube_radius, .. } => Some(tube_radius),
@@ -86,4 +86,50 @@ pub fn distance_to_surface(surface: Surface, point: DVec3) -> Option<f64> {
         _ => away - radius(surface)?,
     };
     Some(signed.abs())
+}
+
+/// The ideal surface's normal near a point, on the side of a facet's own.
+pub fn outward_normal(surface: Surface, point: DVec3, of_facet: DVec3) -> DVec3 {
+    let away = away_from_center(surface, point).normalize_or_zero();
+    let ideal = match surface {
+        Surface::Plane { normal, .. } => return normal,
+        Surface::Cone { axis, half_angle, .. } if away != DVec3::ZERO => away * half_angle.cos() - axis * half_angle.sin(),
+        _ => away,
+    };
+    if ideal == DVec3::ZERO { of_facet.normalize_or_zero() } else { ideal * ideal.dot(of_facet).signum() }
+}
+
+/// Whether turning about a line leaves a surface as it is.
+pub(super) fn revolves_about(surface: Surface, origin: DVec3, direction: DVec3) -> bool {
+    let is_along = |axis: DVec3| axis.cross(direction).length() < 1e-6;
+    let is_on = |point: DVec3| (point - origin).cross(direction).length() < 1e-5;
+    match surface {
+        Surface::Other => false,
+        Surface::Plane { normal, .. } => is_along(normal),
+        Surface::Sphere { center, .. } => is_on(center),
+        Surface::Cylinder { origin: point, axis, .. }
+        | Surface::Cone { apex: point, axis, .. }
+        | Surface::Torus { center: point, axis, .. } => is_along(axis) && is_on(point),
+    }
+}
+
+/// Whether two known surfaces are one, to within a length. Planes must also face the same way.
+pub fn same_surface(one: Surface, two: Surface, tolerance: f64) -> bool {
+    let is_near = |a: f64, b: f64| (a - b).abs() <= tolerance;
+    let same_size = radius(one).zip(radius(two)).is_none_or(|(a, b)| is_near(a, b));
+    same_size
+        && match (one, two) {
+            (Surface::Plane { origin, normal }, Surface::Plane { origin: point, normal: other }) => {
+                normal.distance(other) < 1e-6 && is_near(normal.dot(point - origin), 0.0)
+            }
+            (Surface::Cylinder { origin, axis, .. }, Surface::Cylinder { .. }) => revolves_about(two, origin, axis),
+            (Surface::Cone { apex, axis, half_angle }, Surface::Cone { apex: tip, axis: along, half_angle: angle }) => {
+                is_near(apex.distance(tip) * half_angle.sin(), 0.0) && axis.distance(along) < 1e-6 && (half_angle - angle).abs() < 1e-6
+            }
+            (Surface::Sphere { center, .. }, Surface::Sphere { center: other, .. }) => is_near(center.distance(other), 0.0),
+            (Surface::Torus { center, axis, radius, .. }, Surface::Torus { center: other, radius: ring, .. }) => {
+                is_near(center.distance(other), 0.0) && is_near(radius, ring) && revolves_about(two, center, axis)
+            }
+            _ => false,
+        }
 }

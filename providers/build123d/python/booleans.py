@@ -36,8 +36,8 @@ def combine(
 def run(operation: str, targets: Iterable[TopoDS_Shape], tools: Iterable[TopoDS_Shape], noise: float) -> TopoDS_Shape:
     """The valid solids that a boolean gives. Faces within `noise` of each other count as flush."""
     algorithm = _ALGORITHMS[operation]()
-    algorithm.SetArguments(_listed(targets))
-    algorithm.SetTools(_listed(tools))
+    algorithm.SetArguments(listed(targets))
+    algorithm.SetTools(listed(tools))
     algorithm.SetFuzzyValue(4 * noise)
     algorithm.Build()
     if not algorithm.IsDone():
@@ -71,8 +71,8 @@ def merge_faces(shape: TopoDS_Shape, noise: float = 0.0) -> TopoDS_Shape:
     return merged if is_same and topology.is_valid(merged) else shape
 
 
-def _listed(shapes: Iterable[TopoDS_Shape]) -> List_TopoDS_Shape:
-    listed = List_TopoDS_Shape()
+def listed(shapes: Iterable[TopoDS_Shape]) -> List_TopoDS_Shape:
+    result = List_TopoDS_Shape()
     for shape in shapes:
-        listed.Append(shape)
-    return listed
+        result.Append(shape)
+    return result

@@ -8,6 +8,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import booleans
+import features
 import files
 import meshes
 import solids
@@ -33,6 +34,9 @@ class ExactKernel:
 
     def combine(self, target: Body, placement: Placement, operation: str, tools: list[tuple[Body, Placement]]) -> Body:
         return booleans.combine(_solid(target), placement, operation, [(_solid(tool), at) for tool, at in tools])
+
+    def reshape(self, target: Body, placement: Placement, feature: Json) -> Body:
+        return features.reshape(_solid(target), placement, feature)
 
     def measure(self, shape: Body, placement: Placement, afresh: bool) -> Json:
         return shape.measure(placement, afresh)

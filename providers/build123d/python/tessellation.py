@@ -12,7 +12,6 @@ from OCP.BRepMesh import BRepMesh_IncrementalMesh
 from OCP.GeomAbs import GeomAbs_SurfaceType
 from OCP.GeomLib import GeomLib_IsPlanarSurface
 from OCP.gp import gp_Ax1
-from OCP.TopAbs import TopAbs_Orientation
 from OCP.TopLoc import TopLoc_Location
 from OCP.TopoDS import TopoDS, TopoDS_Face, TopoDS_Shape
 
@@ -41,7 +40,7 @@ def faced_mesh(shape: TopoDS_Shape) -> Json:
         before, transform = len(points) - 1, location.Transformation()
         points += [patch.Node(node).Transformed(transform).Coord() for node in range(1, patch.NbNodes() + 1)]
         corners = [patch.Triangle(triangle).Get() for triangle in range(1, patch.NbTriangles() + 1)]
-        if face.Orientation() == TopAbs_Orientation.TopAbs_REVERSED:
+        if topology.is_reversed(face):
             corners = [(a, c, b) for a, b, c in corners]
         own = [(before + a, before + b, before + c) for a, b, c in corners]
         surface = _surface(face, ([points[corner] for corner in triangle] for triangle in own))

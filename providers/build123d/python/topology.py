@@ -25,7 +25,7 @@ from OCP.GeomAbs import GeomAbs_SurfaceType
 from OCP.gp import gp_Dir, gp_GTrsf, gp_Mat, gp_Pln, gp_Pnt, gp_Trsf, gp_XYZ
 from OCP.GProp import GProp_GProps
 from OCP.ShapeUpgrade import ShapeUpgrade_ShapeDivideArea
-from OCP.TopAbs import TopAbs_ShapeEnum
+from OCP.TopAbs import TopAbs_Orientation, TopAbs_ShapeEnum
 from OCP.TopExp import TopExp
 from OCP.TopLoc import TopLoc_Location
 from OCP.TopoDS import TopoDS, TopoDS_Compound, TopoDS_Shape
@@ -75,6 +75,10 @@ def compound(shapes: Iterable[TopoDS_Shape]) -> TopoDS_Shape:
 
 def duplicate(shape: TopoDS_Shape) -> TopoDS_Shape:
     return BRepBuilderAPI_Copy(shape).Shape()
+
+
+def is_reversed(shape: TopoDS_Shape) -> bool:
+    return shape.Orientation() == TopAbs_Orientation.TopAbs_REVERSED
 
 
 def is_valid(shape: TopoDS_Shape) -> bool:

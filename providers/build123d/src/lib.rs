@@ -13,12 +13,13 @@ macro_rules! bundle {
     ($($name:literal),*) => { [PYTHON_MODULE, $(($name, include_str!(concat!("../python/", $name)))),*] };
 }
 
-const FILES: [(&str, &str); 13] = bundle!(
+const FILES: &[(&str, &str)] = &bundle!(
     "assemblies.py",
     "bodies.py",
     "booleans.py",
     "contents.py",
     "descriptor.json",
+    "features.py",
     "files.py",
     "host.py",
     "main.py",
@@ -44,7 +45,7 @@ pub fn provider(home: &Path) -> Remote {
             Some(python) => python,
             None => install::installed_python(&folder)?.into(),
         };
-        let bridge = semloop_remote::unpack(&folder, &FILES).map_err(|error| {
+        let bridge = semloop_remote::unpack(&folder, FILES).map_err(|error| {
             ErrorKind::ProviderUnavailable.because(format!("the bridge cannot be put in {}: {error}", folder.display()))
         })?;
         // Isolated, so that no PYTHONPATH or module in the working directory can take the bridge's place.

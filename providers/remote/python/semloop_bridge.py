@@ -76,6 +76,9 @@ class Kernel(Protocol[ShapeT]):
     ) -> ShapeT:
         """The result in the target's own frame; the target itself if nothing changes."""
 
+    def reshape(self, target: ShapeT, placement: Placement, feature: Json) -> ShapeT:
+        """The result of a feature, which is given in the target's own frame."""
+
     def measure(self, shape: ShapeT, placement: Placement, afresh: bool) -> Json:
         """`measures` and `defect`. With `afresh`, nothing cached may be used."""
 
@@ -184,6 +187,10 @@ class MemoryHost(Generic[ShapeT]):
                 return self._combined(op, [(kernel.make(solid), IDENTITY) for solid in op["tools"]])
             case "combine_with":
                 return self._combined(op, [(entities[op["tool"]].required_shape(), entities[op["tool"]].placement)])
+            case "reshape":
+                target = entities[op["target"]]
+                shape = kernel.reshape(target.required_shape(), target.placement, op["feature"])
+                return op["target"], replace(target, shape=shape, token=next(self._tokens))
             case "place":
                 return op["id"], replace(entities[op["id"]], placement=op["placement"])
             case "copy":
