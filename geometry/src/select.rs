@@ -9,7 +9,11 @@ use std::collections::HashMap;
 use glam::{DAffine3, DVec3};
 use semloop_contracts::{Bounds, FacedMesh, Mesh, Surface};
 
-pub use self::{edge_filter::EdgeFilter, edges::{Chain, Curve, Section, edges, without_seams}, surface::{distance_to_surface, outward_normal, placed_surface, radius, same_surface}};
+pub use self::{
+    edge_filter::EdgeFilter,
+    edges::{Chain, Curve, Section, edges, without_seams},
+    surface::{distance_to_surface, outward_normal, placed_surface, radius, same_surface},
+};
 use crate::proximity::triangle::{self, Triangle};
 
 /// The distance between unit normals that are 0.01° apart.

@@ -65,6 +65,31 @@ impl Dice {
         }
     }
 
+    fn feature(&mut self) -> Value {
+        let (size, side) = (0.7 + 2.6 * self.0.f64(), ["x", "y", "z"][self.0.usize(..3)]);
+        let near = [(); 3].map(|()| 40.0 * self.0.f64() - 5.0);
+        let edges = [
+            json!({"near": near}),
+            json!({"direction": [0, 0, 1]}),
+            json!({"at_max": side}),
+            json!({"convex": false}),
+            json!({}),
+        ];
+        let (edges, face) = (&edges[self.0.usize(..5)], json!({"near": near, "type": "plane"}));
+        let (action, mut params) = match self.0.u8(..11) {
+            0..=2 => ("fillet", json!({"edges": edges, "radius": size})),
+            3..=5 => ("chamfer", json!({"edges": edges, "distance": size})),
+            6 | 7 => {
+                ("shell", json!({"thickness": size, "open_faces": self.0.bool().then(|| json!({"at_max": side}))}))
+            }
+            8 => ("draft", json!({"faces": face, "degrees": 2.0 * size, "neutral_plane": {"origin": [0, 0, 10]}})),
+            9 => ("offset_faces", json!({"faces": face, "distance": 2.0 * size - 4.0})),
+            _ => ("delete_faces", json!({"faces": {"near": near, "type": "cylinder"}})),
+        };
+        params["target"] = json!("part");
+        step(action, params)
+    }
+
     fn edit(&mut self) -> Value {
         let (action, mut params) = match self.0.u8(..12) {
             0 => ("move_entity", json!({"vector": [self.on_grid(-1..=1), self.on_grid(-1..=1), 0]})),
@@ -109,23 +134,43 @@ fn disagreement(faceted: &Value, exact: &Value) -> Option<String> {
 }
 
 fn random_plans_agree_on_both_kernels() {
+    compare(|dice| dice.edit(), false);
+}
+
+/// Either kernel may refuse a feature that the other can make, but they never commit different shapes.
+fn random_features_agree_on_both_kernels_or_are_refused() {
+    compare(|dice| if dice.0.u8(..3) == 0 { dice.edit() } else { dice.feature() }, true);
+}
+
+fn compare(next_step: fn(&mut Dice) -> Value, may_refuse: bool) {
     let setting = |name: &str, default: u64| std::env::var(name).map_or(default, |text| text.parse().unwrap());
     let (first, plans) = (setting("SEMLOOP_SEED", 1), setting("SEMLOOP_PLANS", 25));
     let sites = [Site::new(), Site::new()];
     let mut servers = [sites[0].serve(), sites[1].serve_exact()];
-    let (mut faults, mut committed, mut refused) = (Vec::new(), 0, 0);
+    let (mut faults, mut committed, mut refused, mut one_sided) = (Vec::new(), 0, 0, 0);
     for seed in first..first + plans {
         let mut dice = Dice(Rng::with_seed(seed));
         let (action, mut params) = dice.maker();
         params["name"] = json!("part");
-        let steps: Vec<Value> = [step(action, params)].into_iter().chain((0..6).map(|_| dice.edit())).collect();
+        let steps: Vec<Value> =
+            [step(action, params)].into_iter().chain((0..6).map(|_| next_step(&mut dice))).collect();
         for (at, step) in steps.iter().enumerate() {
             let foreseen = servers[1].attempt("execute_transaction", json!({"steps": [step], "dry_run": true}));
+            let refuses = |receipt: &Value| !receipt["error"].is_null();
+            if may_refuse
+                && refuses(&foreseen)
+                    != refuses(&servers[0].attempt("execute_transaction", json!({"steps": [step], "dry_run": true})))
+            {
+                one_sided += 1;
+                continue;
+            }
             let [faceted, exact] =
                 servers.each_mut().map(|it| it.attempt("execute_transaction", json!({"steps": [step]})));
             let unforeseen =
                 (foreseen["model"]["after"] != exact["model"]["after"]).then(|| "the dry run differs".to_owned());
-            if let Some(fault) = disagreement(&faceted, &exact).or(unforeseen) {
+            if let Some(fault) =
+                disagreement(&faceted, &exact).filter(|_| !(may_refuse && refuses(&exact))).or(unforeseen)
+            {
                 faults.push(format!("seed {seed}, step {}: {fault}\n  {}", at + 1, json!(steps[..=at])));
                 break;
             }
@@ -137,13 +182,13 @@ fn random_plans_agree_on_both_kernels() {
         }
     }
     println!(
-        "{plans} plans: both committed {committed} steps, both refused {refused}, {} plans disagreed",
+        "{plans} plans: both committed {committed} steps, both refused {refused}, one refused {one_sided}, {} plans disagreed",
         faults.len()
     );
     assert!(faults.is_empty(), "{}", faults.join("\n"));
-    assert!(committed > refused);
+    assert!(committed > 2 * plans);
 }
 
 pub fn trials() -> Vec<Trial> {
-    trials![random_plans_agree_on_both_kernels]
+    trials![random_plans_agree_on_both_kernels, random_features_agree_on_both_kernels_or_are_refused]
 }

@@ -36,7 +36,13 @@ pub struct Blend {
 
 impl Blend {
     /// The selected sharp edges, and those that carry on from them without a corner.
-    pub fn new(style: Style, sizes: [f64; 2], selector: &EdgeSelector, piece: &Workpiece, scope: &mut Scope) -> Result<Self> {
+    pub fn new(
+        style: Style,
+        sizes: [f64; 2],
+        selector: &EdgeSelector,
+        piece: &Workpiece,
+        scope: &mut Scope,
+    ) -> Result<Self> {
         let all = piece.topology.edges();
         let mut chosen = selector.pick(&piece.topology, **scope)?;
         chosen.retain(|at| all[*at].convex.is_some());
@@ -47,26 +53,39 @@ impl Blend {
         }
         let (asked, mut next) = (chosen.len(), 0);
         while let Some(&edge) = chosen.get(next) {
-            let sequels = (0..all.len()).filter(|other| all[*other].convex == all[edge].convex && carries_on(&all[edge], &all[*other]));
+            let sequels = (0..all.len())
+                .filter(|other| all[*other].convex == all[edge].convex && carries_on(&all[edge], &all[*other]));
             let sequels: Vec<usize> = sequels.filter(|other| !chosen.contains(other)).collect();
-            if sizes[0] != sizes[1] && (all[edge].is_closed() || (0..all.len()).any(|it| it != edge && carries_on(&all[edge], &all[it]))) {
+            if sizes[0] != sizes[1]
+                && (all[edge].is_closed() || (0..all.len()).any(|it| it != edge && carries_on(&all[edge], &all[it])))
+            {
                 let edge = piece.topology.describe_edge(&all[edge], **scope);
-                return Err(ErrorKind::InvalidGeometry.because(format!("{edge} has no end of its own for a radius to vary towards")));
+                return Err(ErrorKind::InvalidGeometry
+                    .because(format!("{edge} has no end of its own for a radius to vary towards")));
             }
             chosen.extend(sequels);
             next += 1;
         }
         if chosen.len() > asked {
-            scope.note(format!("{} more edges carry on from the selected ones without a corner, and got the {} too.", chosen.len() - asked, style.name));
+            scope.note(format!(
+                "{} more edges carry on from the selected ones without a corner, and got the {} too.",
+                chosen.len() - asked,
+                style.name
+            ));
         }
-        let blend = Self { style, sizes: sizes.map(|size| size / piece.scale), edges: chosen.iter().map(|at| all[*at].clone()).collect() };
+        let blend = Self {
+            style,
+            sizes: sizes.map(|size| size / piece.scale),
+            edges: chosen.iter().map(|at| all[*at].clone()).collect(),
+        };
         blend.edges.iter().try_for_each(|edge| blend.check_fit(edge, &chosen, piece, scope))?;
         Ok(blend)
     }
 
     /// Each edge from its lower end in the parent's frame, by x, then y, then z.
     pub fn picked(&self, piece: &Workpiece) -> Vec<PickedEdge> {
-        let place = |point: &DVec3| (piece.entity().placement.transform_point3(*point) * 1e4).round().as_i64vec3().to_array();
+        let place =
+            |point: &DVec3| (piece.entity().placement.transform_point3(*point) * 1e4).round().as_i64vec3().to_array();
         let from_lower_end = |edge: &Chain| {
             let mut picked = edge.picked.clone();
             if picked.points.first().map(place) > picked.points.last().map(place) {
@@ -84,24 +103,37 @@ impl Blend {
 
     /// Refuses a blend that is wider than a face beside its edge. Hosts build some of those, wrongly.
     fn check_fit(&self, edge: &Chain, chosen: &[usize], piece: &Workpiece, scope: &Scope) -> Result<()> {
-        let around = edge.sections.iter().step_by(edge.sections.len().div_ceil(24)).map(|it| (*it, it.ends[0].midpoint(it.ends[1])));
+        let around = edge
+            .sections
+            .iter()
+            .step_by(edge.sections.len().div_ceil(24))
+            .map(|it| (*it, it.ends[0].midpoint(it.ends[1])));
         let samples: Vec<_> = if edge.is_closed() { around.collect() } else { vec![edge.middle()] };
         for ((section, point), side) in samples.iter().flat_map(|sample| [(sample, 0), (sample, 1)]) {
             let face = edge.picked.faces[side];
-            let across = section.normals[side].cross(section.ends[1] - section.ends[0]).normalize_or_zero() * [1.0, -1.0][side];
-            let borders = piece.topology.edges().iter().enumerate().filter(|(_, other)| other.picked.faces.contains(&face));
+            let across =
+                section.normals[side].cross(section.ends[1] - section.ends[0]).normalize_or_zero() * [1.0, -1.0][side];
+            let borders =
+                piece.topology.edges().iter().enumerate().filter(|(_, other)| other.picked.faces.contains(&face));
             let hits = borders.flat_map(|(at, other)| other.sections.iter().map(move |far| (at, far)));
-            let hits = hits.filter_map(|(at, far)| Some((reach(*point, across, far.ends, 2.0 * piece.error())?, at, far)));
-            let Some((room, at, far)) = hits.min_by(|one, two| one.0.total_cmp(&two.0)).filter(|_| is_straight_across(edge, side, piece)) else {
+            let hits =
+                hits.filter_map(|(at, far)| Some((reach(*point, across, far.ends, 2.0 * piece.error())?, at, far)));
+            let Some((room, at, far)) =
+                hits.min_by(|one, two| one.0.total_cmp(&two.0)).filter(|_| is_straight_across(edge, side, piece))
+            else {
                 continue;
             };
             let needed = self.setback(section) + if chosen.contains(&at) { self.setback(far) } else { 0.0 };
             if needed > room + 2.0 * piece.error() {
                 let most = self.sizes[0].max(self.sizes[1]) * piece.scale * room / needed;
-                let [edge, far] = [edge, &piece.topology.edges()[at]].map(|it| piece.topology.describe_edge(it, **scope));
+                let [edge, far] =
+                    [edge, &piece.topology.edges()[at]].map(|it| piece.topology.describe_edge(it, **scope));
                 let [needed, room] = [needed, room].map(|length| scope.show(length * piece.scale));
                 return Err(ErrorKind::InvalidGeometry
-                    .because(format!("the {} cannot fit {edge}: it needs {needed} of a face that is {room} wide, up to {far}", self.style.name))
+                    .because(format!(
+                        "the {} cannot fit {edge}: it needs {needed} of a face that is {room} wide, up to {far}",
+                        self.style.name
+                    ))
                     .with_hint(format!("Keep it under {} there, or leave that edge out.", scope.show(most))));
             }
         }
@@ -122,28 +154,42 @@ impl Blend {
         let (mean_square, mut change, mut doubt) = ((start * start + start * end + end * end) / 3.0, 0.0, 0.0);
         for edge in &self.edges {
             let area = |it: &Section| (self.style.area)(it.turn().abs()) * mean_square;
-            let swept: f64 = edge.sections.iter().map(|it| area(it) * it.ends[0].distance(it.ends[1]) * -it.turn().signum()).sum();
+            let swept: f64 =
+                edge.sections.iter().map(|it| area(it) * it.ends[0].distance(it.ends[1]) * -it.turn().signum()).sum();
             let (middle, _) = edge.middle();
-            let is_prism = edge.curve == Curve::Line && start == end && (0..2).all(|side| is_straight_across(edge, side, before));
-            let ends = if edge.is_closed() { 0.0 } else { 4.0 * area(&middle) * self.setback(&middle).max(start).max(end) };
+            let is_prism =
+                edge.curve == Curve::Line && start == end && (0..2).all(|side| is_straight_across(edge, side, before));
+            let ends =
+                if edge.is_closed() { 0.0 } else { 4.0 * area(&middle) * self.setback(&middle).max(start).max(end) };
             change += swept;
             doubt += ends + if is_prism { 0.0 } else { 0.6 * swept.abs() };
         }
         let cube = before.scale.powi(3);
-        let tolerance = doubt * cube + after.measures.volume_change_accuracy(&before.measures) + RELATIVE * before.volume();
+        let tolerance =
+            doubt * cube + after.measures.volume_change_accuracy(&before.measures) + RELATIVE * before.volume();
         scope.checks().near("volume_delta", change * cube, after.volume() - before.volume(), tolerance, 3);
     }
 
     /// Away from corners, the new surface lies at a known distance from the old edge, which fixes the blend's size.
     fn check_depths(&self, before: &Workpiece, after: &Workpiece, scope: &mut Scope) {
-        let is_plain = |edge: &&Chain| edge.length > 5.0 * self.setback(&edge.middle().0) && (0..2).all(|side| is_straight_across(edge, side, before));
+        let is_plain = |edge: &&Chain| {
+            edge.length > 5.0 * self.setback(&edge.middle().0)
+                && (0..2).all(|side| is_straight_across(edge, side, before))
+        };
         for (at, edge) in self.edges.iter().filter(is_plain).take(24).enumerate() {
             let (section, point) = edge.middle();
             let wanted = (self.style.depth)(section.turn().abs()) * self.sizes[0].midpoint(self.sizes[1]);
             let found = probe::distance(after.shape.mesh(), &DAffine3::IDENTITY, point);
-            let tolerance = 2.0 * (before.error() + after.error()) + wanted * if self.sizes[0] == self.sizes[1] { 1e-3 } else { 0.1 };
+            let tolerance = 2.0 * (before.error() + after.error())
+                + wanted * if self.sizes[0] == self.sizes[1] { 1e-3 } else { 0.1 };
             scope.checks().quiet = at > 0;
-            scope.checks().near("depth_at_edge", wanted * before.scale, found * before.scale, tolerance * before.scale, 1);
+            scope.checks().near(
+                "depth_at_edge",
+                wanted * before.scale,
+                found * before.scale,
+                tolerance * before.scale,
+                1,
+            );
         }
         scope.checks().quiet = false;
     }
@@ -153,7 +199,9 @@ impl Blend {
 fn is_straight_across(edge: &Chain, side: usize, piece: &Workpiece) -> bool {
     match (piece.topology.surface.faces[edge.picked.faces[side] as usize].surface, edge.curve) {
         (Surface::Plane { .. }, _) => true,
-        (Surface::Cylinder { axis, .. } | Surface::Cone { axis, .. }, Curve::Circle { axis: about, .. }) => axis.cross(about).length() < 1e-6,
+        (Surface::Cylinder { axis, .. } | Surface::Cone { axis, .. }, Curve::Circle { axis: about, .. }) => {
+            axis.cross(about).length() < 1e-6
+        }
         _ => false,
     }
 }
@@ -162,20 +210,25 @@ fn is_straight_across(edge: &Chain, side: usize, piece: &Workpiece) -> bool {
 fn carries_on(one: &Chain, two: &Chain) -> bool {
     let ends = |edge: &Chain| {
         let (first, last) = (edge.sections[0], edge.sections[edge.sections.len() - 1]);
-        [(first.ends[0], first.ends[0] - first.ends[1]), (last.ends[1], last.ends[1] - last.ends[0])].map(|(point, chord)| match edge.curve {
-            Curve::Circle { center, axis, .. } => (point, chord.project_onto(axis.cross(point - center))),
-            _ => (point, chord),
-        })
+        [(first.ends[0], first.ends[0] - first.ends[1]), (last.ends[1], last.ends[1] - last.ends[0])].map(
+            |(point, chord)| match edge.curve {
+                Curve::Circle { center, axis, .. } => (point, chord.project_onto(axis.cross(point - center))),
+                _ => (point, chord),
+            },
+        )
     };
     let slack = if one.curve == Curve::Other || two.curve == Curve::Other { 6.0_f64 } else { 0.5 }.to_radians();
-    ends(one).iter().any(|(at, way)| ends(two).iter().any(|(other, onward)| at == other && way.angle_between(-*onward) < slack))
+    ends(one)
+        .iter()
+        .any(|(at, way)| ends(two).iter().any(|(other, onward)| at == other && way.angle_between(-*onward) < slack))
 }
 
 /// How far a ray goes before it meets a segment, if it passes within `tolerance` of it.
 fn reach(from: DVec3, direction: DVec3, [start, end]: [DVec3; 2], tolerance: f64) -> Option<f64> {
     let (along, offset) = (end - start, start - from);
     let normal = direction.cross(along);
-    let [distance, fraction] = [along, direction].map(|other| offset.cross(other).dot(normal) / normal.length_squared());
+    let [distance, fraction] =
+        [along, direction].map(|other| offset.cross(other).dot(normal) / normal.length_squared());
     let miss = (start + along * fraction).distance(from + direction * distance);
     ((-1e-9..=1.0 + 1e-9).contains(&fraction) && distance > tolerance && miss <= tolerance).then_some(distance)
 }

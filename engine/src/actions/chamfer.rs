@@ -3,8 +3,17 @@ use semloop_contracts::{Feature, OpKind, Result};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Action, Effect, Plan, maker::example_plate, blending::{Blend, Style}, reshaping::Workpiece};
-use crate::{request::{Length, Target}, selector::EdgeSelector, transaction::Scope};
+use super::{
+    Action, Effect, Plan,
+    blending::{Blend, Style},
+    maker::example_plate,
+    reshaping::Workpiece,
+};
+use crate::{
+    request::{Length, Target},
+    selector::EdgeSelector,
+    transaction::Scope,
+};
 
 /// Bevels edges, convex or concave.
 #[derive(Deserialize, JsonSchema)]
@@ -16,7 +25,8 @@ pub struct Chamfer {
     distance: Length,
 }
 
-const BEVEL: Style = Style { name: "chamfer", setback: |_| 1.0, area: |turn| turn.sin() / 2.0, depth: |turn| (turn / 2.0).sin() };
+const BEVEL: Style =
+    Style { name: "chamfer", setback: |_| 1.0, area: |turn| turn.sin() / 2.0, depth: |turn| (turn / 2.0).sin() };
 
 impl Action for Chamfer {
     const EFFECT: Effect = Effect::RESHAPES;

@@ -3,7 +3,11 @@ use semloop_contracts::{Feature, OpKind, Result};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Action, Effect, Plan, maker::example_plate, reshaping::{Workpiece, check_surfaces}};
+use super::{
+    Action, Effect, Plan,
+    maker::example_plate,
+    reshaping::{Workpiece, check_surfaces},
+};
 use crate::{request::Target, selector::FaceSelector, transaction::Scope};
 
 /// Removes a hole, pocket, boss, fillet or chamfer, and heals the solid.

@@ -1,11 +1,20 @@
-use semloop_geometry::select::FaceSummary;
 use schemars::JsonSchema;
 use semloop_contracts::{ErrorKind, Feature, OpKind, Plane, Result, Surface};
+use semloop_geometry::select::FaceSummary;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Action, Effect, Plan, maker::example_plate, datum::PlaneParams, reshaping::{Workpiece, check_surfaces}};
-use crate::{request::{Degrees, Target}, selector::FaceSelector, transaction::Scope};
+use super::{
+    Action, Effect, Plan,
+    datum::PlaneParams,
+    maker::example_plate,
+    reshaping::{Workpiece, check_surfaces},
+};
+use crate::{
+    request::{Degrees, Target},
+    selector::FaceSelector,
+    transaction::Scope,
+};
 
 /// Tilts faces, so that a part leaves its mould.
 #[derive(Deserialize, JsonSchema)]
@@ -36,15 +45,22 @@ impl Action for Draft {
         let neutral = self.neutral_plane.map_or(Ok(Plane::XY), |plane| plane.resolve(scope))?;
         let piece = Workpiece::of(&self.target, scope)?;
         let into_shape = piece.entity().placement.inverse();
-        let [normal, x_axis] = [neutral.normal, neutral.x_axis].map(|axis| into_shape.transform_vector3(axis).normalize());
-        let (neutral, angle) = (Plane { origin: into_shape.transform_point3(neutral.origin), normal, x_axis }, degrees.to_radians());
+        let [normal, x_axis] =
+            [neutral.normal, neutral.x_axis].map(|axis| into_shape.transform_vector3(axis).normalize());
+        let (neutral, angle) =
+            (Plane { origin: into_shape.transform_point3(neutral.origin), normal, x_axis }, degrees.to_radians());
         let faces = piece.tangent_faces(&self.faces, scope)?;
         let why = "cannot be drafted: it must be a plane that crosses the neutral plane, or a cylinder square to it";
         let goal = |face: FaceSummary| match tilted(&face, &neutral, angle) {
             None => Err(piece.refuse_face(face.index, why, scope)),
             surface => Ok((face.index, surface)),
         };
-        let goals = piece.faces().into_iter().filter(|face| faces.contains(&face.index)).map(goal).collect::<Result<Vec<_>>>()?;
+        let goals = piece
+            .faces()
+            .into_iter()
+            .filter(|face| faces.contains(&face.index))
+            .map(goal)
+            .collect::<Result<Vec<_>>>()?;
         let feature = Feature::Draft { faces: piece.topology.host_faces(&faces), neutral, angle };
         Ok(piece.plan(feature, move |before, after, scope| check_surfaces(before, after, &goals, scope)))
     }
@@ -62,7 +78,11 @@ fn tilted(face: &FaceSummary, neutral: &Plane, angle: f64) -> Option<Surface> {
             // A boss narrows along the pull, and a bore widens.
             let narrowing = pull * angle.signum() * if face.convex? { 1.0 } else { -1.0 };
             let center = origin + pull * pull.dot(neutral.origin - origin);
-            Some(Surface::Cone { apex: center + narrowing * radius / angle.abs().tan(), axis: -narrowing, half_angle: angle.abs() })
+            Some(Surface::Cone {
+                apex: center + narrowing * radius / angle.abs().tan(),
+                axis: -narrowing,
+                half_angle: angle.abs(),
+            })
         }
         _ => None,
     }

@@ -3,8 +3,17 @@ use semloop_contracts::{Feature, OpKind, Result};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Action, Effect, Plan, maker::example_plate, blending::{Blend, Style}, reshaping::Workpiece};
-use crate::{request::{Length, Target}, selector::EdgeSelector, transaction::Scope};
+use super::{
+    Action, Effect, Plan,
+    blending::{Blend, Style},
+    maker::example_plate,
+    reshaping::Workpiece,
+};
+use crate::{
+    request::{Length, Target},
+    selector::EdgeSelector,
+    transaction::Scope,
+};
 
 /// Rounds edges, convex or concave.
 #[derive(Deserialize, JsonSchema)]
@@ -39,7 +48,8 @@ impl Action for Fillet {
         let piece = Workpiece::of(&self.target, scope)?;
         let blend = Blend::new(ROUND, [radius, end_radius], &self.edges, &piece, scope)?;
         let [radius, end] = blend.sizes;
-        let feature = Feature::Fillet { edges: blend.picked(&piece), radius, end_radius: (end != radius).then_some(end) };
+        let feature =
+            Feature::Fillet { edges: blend.picked(&piece), radius, end_radius: (end != radius).then_some(end) };
         Ok(blend.plan(feature, piece))
     }
 }

@@ -1,11 +1,19 @@
-use semloop_geometry::select::FaceSummary;
 use schemars::JsonSchema;
 use semloop_contracts::{ErrorKind, Feature, OpKind, Result, Surface, limits::MIN_SIZE_MM};
+use semloop_geometry::select::FaceSummary;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Action, Effect, Plan, maker::example_plate, reshaping::{Workpiece, check_surfaces}};
-use crate::{request::{Length, Target}, selector::FaceSelector, transaction::Scope};
+use super::{
+    Action, Effect, Plan,
+    maker::example_plate,
+    reshaping::{Workpiece, check_surfaces},
+};
+use crate::{
+    request::{Length, Target},
+    selector::FaceSelector,
+    transaction::Scope,
+};
 
 /// Moves faces along their normals. Their neighbours stretch to follow.
 #[derive(Deserialize, JsonSchema)]
@@ -29,7 +37,8 @@ impl Action for OffsetFaces {
     fn plan(self, scope: &mut Scope) -> Result<Plan> {
         let distance = scope.length("distance", self.distance)?;
         if distance.abs() < MIN_SIZE_MM {
-            return Err(ErrorKind::InvalidArgument.because(format!("`distance` must be at least {}, either way", scope.show(MIN_SIZE_MM))));
+            return Err(ErrorKind::InvalidArgument
+                .because(format!("`distance` must be at least {}, either way", scope.show(MIN_SIZE_MM))));
         }
         let piece = Workpiece::of(&self.target, scope)?;
         let (faces, distance) = (piece.tangent_faces(&self.faces, scope)?, distance / piece.scale);
@@ -37,7 +46,12 @@ impl Action for OffsetFaces {
             None => Err(piece.refuse_face(face.index, "would shrink to nothing", scope)),
             surface => Ok((face.index, surface)),
         };
-        let goals = piece.faces().into_iter().filter(|face| faces.contains(&face.index)).map(goal).collect::<Result<Vec<_>>>()?;
+        let goals = piece
+            .faces()
+            .into_iter()
+            .filter(|face| faces.contains(&face.index))
+            .map(goal)
+            .collect::<Result<Vec<_>>>()?;
         let feature = Feature::OffsetFaces { faces: piece.topology.host_faces(&faces), distance };
         Ok(piece.plan(feature, move |before, after, scope| {
             scope.checks().holds("volume_follows_distance", (after.volume() - before.volume()) * distance > 0.0);
@@ -53,8 +67,12 @@ fn moved(face: &FaceSummary, distance: f64) -> Option<Surface> {
         Surface::Other => Surface::Other,
         Surface::Plane { origin, normal } => Surface::Plane { origin: origin + normal * distance, normal },
         Surface::Cylinder { origin, axis, radius } => Surface::Cylinder { origin, axis, radius: grown(radius)? },
-        Surface::Cone { apex, axis, half_angle } => Surface::Cone { apex: apex - axis * growth / half_angle.sin(), axis, half_angle },
+        Surface::Cone { apex, axis, half_angle } => {
+            Surface::Cone { apex: apex - axis * growth / half_angle.sin(), axis, half_angle }
+        }
         Surface::Sphere { center, radius } => Surface::Sphere { center, radius: grown(radius)? },
-        Surface::Torus { center, axis, radius, tube_radius } => Surface::Torus { center, axis, radius, tube_radius: grown(tube_radius)? },
+        Surface::Torus { center, axis, radius, tube_radius } => {
+            Surface::Torus { center, axis, radius, tube_radius: grown(tube_radius)? }
+        }
     })
 }

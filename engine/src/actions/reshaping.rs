@@ -27,7 +27,8 @@ impl Workpiece {
     pub fn of(target: &Target, scope: &mut Scope) -> Result<Self> {
         let entity = scope.solid(target)?;
         let gram = entity.placement.matrix3.transpose() * entity.placement.matrix3;
-        let measures = entity.measures().filter(|_| gram.abs_diff_eq(DMat3::IDENTITY * gram.x_axis.x, 1e-9 * gram.x_axis.x));
+        let measures =
+            entity.measures().filter(|_| gram.abs_diff_eq(DMat3::IDENTITY * gram.x_axis.x, 1e-9 * gram.x_axis.x));
         let measures = measures.cloned().ok_or_else(|| {
             ErrorKind::UnsupportedObjectType
                 .because(format!("{entity} is scaled unevenly, so a feature on it would be stretched too"))
@@ -71,14 +72,23 @@ impl Workpiece {
         let mut faces = selector.choose(&self.topology, **scope, **scope)?;
         let (asked, mut next) = (faces.len(), 0);
         while let Some(&face) = faces.get(next) {
-            let smooth = self.topology.edges().iter().filter(|edge| edge.convex.is_none()).map(|edge| edge.picked.faces.map(|it| it as usize));
+            let smooth = self
+                .topology
+                .edges()
+                .iter()
+                .filter(|edge| edge.convex.is_none())
+                .map(|edge| edge.picked.faces.map(|it| it as usize));
             for other in smooth.filter(|pair| pair.contains(&face)).flatten() {
                 faces.extend((!faces.contains(&other)).then_some(other));
             }
             next += 1;
         }
         if faces.len() > asked {
-            scope.note(format!("{} more faces of {} are tangent to the selected ones, and went with them.", faces.len() - asked, self.entity()));
+            scope.note(format!(
+                "{} more faces of {} are tangent to the selected ones, and went with them.",
+                faces.len() - asked,
+                self.entity()
+            ));
         }
         Ok(faces)
     }
@@ -91,20 +101,24 @@ impl Workpiece {
 
 pub fn check_inside_old_bounds(before: &Workpiece, after: &Workpiece, scope: &mut Scope) {
     let (old, new) = (&before.measures, &after.measures);
-    let limit = old.bounds.grown(old.accuracy.length + new.accuracy.length + RELATIVE * old.bounds.size().max_element() + 1e-5);
+    let limit =
+        old.bounds.grown(old.accuracy.length + new.accuracy.length + RELATIVE * old.bounds.size().max_element() + 1e-5);
     scope.checks().holds("stays_in_bounds", limit.union(new.bounds) == limit);
 }
 
 /// Checks that the `changed` faces now lie on their new surfaces or, given none, are gone, and that no other is new.
 pub fn check_surfaces(before: &Workpiece, after: &Workpiece, changed: &[(usize, Option<Surface>)], scope: &mut Scope) {
     let tolerance = 1e-5 + 4.0 * before.shape.noise;
-    let is_same = |one: Surface, two: Surface| (one == Surface::Other && two == one) || select::same_surface(one, two, tolerance);
+    let is_same =
+        |one: Surface, two: Surface| (one == Surface::Other && two == one) || select::same_surface(one, two, tolerance);
     let (old, new) = (before.faces(), after.faces());
     let kept = old.iter().filter(|face| changed.iter().all(|(index, _)| *index != face.index)).map(|face| face.surface);
-    let (kept, moved): (Vec<Surface>, Vec<Surface>) = (kept.collect(), changed.iter().filter_map(|(_, to)| *to).collect());
+    let (kept, moved): (Vec<Surface>, Vec<Surface>) =
+        (kept.collect(), changed.iter().filter_map(|(_, to)| *to).collect());
     let arrived = moved.iter().filter(|wanted| new.iter().any(|face| is_same(face.surface, **wanted))).count();
     scope.checks().equal("faces_in_place", moved.len(), arrived);
-    let strays = new.iter().filter(|face| !kept.iter().chain(&moved).any(|known| is_same(face.surface, *known))).count();
+    let strays =
+        new.iter().filter(|face| !kept.iter().chain(&moved).any(|known| is_same(face.surface, *known))).count();
     scope.checks().equal("unexpected_faces", 0, strays);
     if moved.is_empty() {
         scope.checks().within("faces", [1.0, (old.len() - changed.len()) as f64], new.len() as f64, 0.0, 0);

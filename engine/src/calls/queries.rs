@@ -42,8 +42,9 @@ impl Definition {
 }
 
 pub fn all() -> &'static [Definition] {
-    static ALL: LazyLock<Vec<Definition>> =
-        LazyLock::new(|| vec![Definition::of::<Verify>(), Definition::of::<Rules>(), Definition::of::<super::select::Select>()]);
+    static ALL: LazyLock<Vec<Definition>> = LazyLock::new(|| {
+        vec![Definition::of::<Verify>(), Definition::of::<Rules>(), Definition::of::<super::select::Select>()]
+    });
     &ALL
 }
 

@@ -43,7 +43,8 @@ impl Call for Select {
         let topology = Topology::new(entity.clone(), &*view.engine.document().shape_of(entity)?);
         let mut items: Vec<([f64; 3], Value)> = match (&self.edges, &self.faces) {
             (Some(edges), None) => {
-                let placed = edges.pick(&topology, scale)?.into_iter().map(|at| topology.edges()[at].placed(&entity.placement));
+                let placed =
+                    edges.pick(&topology, scale)?.into_iter().map(|at| topology.edges()[at].placed(&entity.placement));
                 placed.map(|edge| show_edge(&edge, scale.unit)).collect()
             }
             (None, Some(faces)) => {
@@ -62,7 +63,8 @@ impl Call for Select {
 
 fn show_edge(edge: &Chain, unit: Unit) -> ([f64; 3], Value) {
     let points = &edge.picked.points;
-    let mut item = json!({"type": edge.curve.type_name(), "length": unit.report(edge.length, 1), "convex": edge.convex});
+    let mut item =
+        json!({"type": edge.curve.type_name(), "length": unit.report(edge.length, 1), "convex": edge.convex});
     let mut ends = [points[0], points[points.len() - 1]];
     ends.sort_by_key(|end| (*end * 1e4).round().as_i64vec3().to_array());
     if !edge.is_closed() {
@@ -80,7 +82,8 @@ fn show_edge(edge: &Chain, unit: Unit) -> ([f64; 3], Value) {
 fn show_face(face: &FaceSummary, unit: Unit) -> Value {
     let BoundsState { min, max, .. } = BoundsState::new(face.bounds, unit);
     let (area, center) = (unit.report(face.area, 2), unit.report_point(face.center));
-    let mut item = json!({"type": face.surface.type_name(), "area": area, "center": center, "bounds": {"min": min, "max": max}});
+    let mut item =
+        json!({"type": face.surface.type_name(), "area": area, "center": center, "bounds": {"min": min, "max": max}});
     match face.surface {
         Surface::Plane { normal, .. } => item["normal"] = json!(Unit::Mm.report_point(normal)),
         surface => {

@@ -52,7 +52,9 @@ impl EdgeSelector {
         let apply = |filter: &EdgeFilter| whole.map(|whole| filter.apply(&placed, whole)).unwrap_or_default();
         let outcome = Outcome { noun: "edge", found: apply(&filter), count: self.count, near: filter.near };
         outcome.settle(&topology.entity, |found| {
-            let likely = || by_likeness(0..placed.len(), &each_key(&filter).map(|key| apply(&key)), |at| gap(&filter, &placed[at]));
+            let likely = || {
+                by_likeness(0..placed.len(), &each_key(&filter).map(|key| apply(&key)), |at| gap(&filter, &placed[at]))
+            };
             let listed = if found.is_empty() { likely() } else { found.to_vec() };
             listed.into_iter().take(9).map(|at| topology.describe_edge(&topology.edges()[at], scale)).collect()
         })
@@ -60,7 +62,8 @@ impl EdgeSelector {
 }
 
 fn each_key(filter: &EdgeFilter) -> [EdgeFilter; 7] {
-    let (&EdgeFilter { curve, direction, radius, length, convex, at, at_max, at_min, .. }, any) = (filter, EdgeFilter::default);
+    let (&EdgeFilter { curve, direction, radius, length, convex, at, at_max, at_min, .. }, any) =
+        (filter, EdgeFilter::default);
     [
         EdgeFilter { curve, ..any() },
         EdgeFilter { direction, ..any() },
@@ -75,7 +78,8 @@ fn each_key(filter: &EdgeFilter) -> [EdgeFilter; 7] {
 /// How far an edge is from the figures that were asked for.
 fn gap(filter: &EdgeFilter, edge: &Chain) -> f64 {
     let radius = if let Curve::Circle { radius, .. } = edge.curve { radius } else { 1e9 };
-    let off = |axis: usize, at: f64| edge.picked.points.iter().map(|point| (point[axis] - at).abs()).fold(0.0, f64::max);
+    let off =
+        |axis: usize, at: f64| edge.picked.points.iter().map(|point| (point[axis] - at).abs()).fold(0.0, f64::max);
     let coordinates = filter.at.iter().enumerate().filter_map(|(axis, at)| Some(off(axis, (*at)?)));
     let figures = [
         filter.near.map(|point| edge.distance_to(point)),

@@ -74,7 +74,11 @@ impl Topology {
 
     /// All the host's faces that these stand for.
     pub fn host_faces(&self, faces: &[usize]) -> Vec<u32> {
-        (0u32..).zip(&self.leaders).filter(|(_, leader)| faces.contains(&(**leader as usize))).map(|(face, _)| face).collect()
+        (0u32..)
+            .zip(&self.leaders)
+            .filter(|(_, leader)| faces.contains(&(**leader as usize)))
+            .map(|(face, _)| face)
+            .collect()
     }
 
     /// An edge in words, such as `the line from [0, 0, 10] to [10, 0, 10]`.
@@ -85,7 +89,9 @@ impl Topology {
             select::Curve::Circle { center, radius, .. } if edge.is_closed() => {
                 format!("the circle of radius {} round {}", scale.show(radius), scale.show_point(center))
             }
-            select::Curve::Circle { radius, .. } => format!("the arc of radius {} from {from} to {to}", scale.show(radius)),
+            select::Curve::Circle { radius, .. } => {
+                format!("the arc of radius {} from {from} to {to}", scale.show(radius))
+            }
             select::Curve::Line => format!("the line from {from} to {to}"),
             select::Curve::Other if edge.is_closed() => format!("the closed curve through {from}"),
             select::Curve::Other => format!("the curve from {from} to {to}"),
@@ -116,21 +122,31 @@ impl Outcome {
     fn settle(self, entity: &Entity, candidates: impl FnOnce(&[usize]) -> Vec<String>) -> Result<Vec<usize>> {
         let (Self { noun, found, .. }, wanted) = (&self, self.count.or(self.near.map(|_| 1)));
         let error: Error = match wanted {
-            _ if found.is_empty() => ErrorKind::ObjectNotFound.because(format!("no {noun} of {entity} matches the selector")),
+            _ if found.is_empty() => {
+                ErrorKind::ObjectNotFound.because(format!("no {noun} of {entity} matches the selector"))
+            }
             Some(wanted) if wanted != found.len() => {
                 let tie = if self.near.is_some() { ", since they are equally near" } else { "" };
-                ErrorKind::AmbiguousReference.because(format!("{} {noun}s of {entity} match the selector, not {wanted}{tie}", found.len()))
+                ErrorKind::AmbiguousReference
+                    .because(format!("{} {noun}s of {entity} match the selector, not {wanted}{tie}", found.len()))
             }
             _ => return Ok(self.found),
         };
         let lead = if found.is_empty() { "The nearest are" } else { "They are" };
         let listed = wording::list(candidates(found), 8);
-        Err(error.with_hint(format!("{lead}: {}. The query `select` lists what a selector picks.", if listed.is_empty() { "none" } else { &listed })))
+        Err(error.with_hint(format!(
+            "{lead}: {}. The query `select` lists what a selector picks.",
+            if listed.is_empty() { "none" } else { &listed }
+        )))
     }
 }
 
 /// The indices in order of how many of the keys they miss, and then of a distance.
-fn by_likeness(all: impl Iterator<Item = usize>, matches_of_each_key: &[Vec<usize>], distance: impl Fn(usize) -> f64) -> Vec<usize> {
+fn by_likeness(
+    all: impl Iterator<Item = usize>,
+    matches_of_each_key: &[Vec<usize>],
+    distance: impl Fn(usize) -> f64,
+) -> Vec<usize> {
     let misses = |at: &usize| matches_of_each_key.iter().filter(|matches| matches.binary_search(at).is_err()).count();
     let mut ranked: Vec<_> = all.map(|at| (misses(&at), distance(at), at)).collect();
     ranked.sort_by(|one, two| one.0.cmp(&two.0).then(one.1.total_cmp(&two.1)));

@@ -52,7 +52,8 @@ impl EdgeFilter {
     pub fn apply(&self, edges: &[Chain], whole: Bounds) -> Vec<usize> {
         let mut found: Vec<usize> = (0..edges.len()).filter(|at| self.holds_for(&edges[*at], whole)).collect();
         if let Some(point) = self.near {
-            let least = found.iter().map(|at| edges[*at].distance_to(point) + edges[*at].error).fold(f64::INFINITY, f64::min);
+            let least =
+                found.iter().map(|at| edges[*at].distance_to(point) + edges[*at].error).fold(f64::INFINITY, f64::min);
             found.retain(|at| edges[*at].distance_to(point) - edges[*at].error - least <= slack(least));
         }
         found
@@ -60,18 +61,25 @@ impl EdgeFilter {
 
     fn holds_for(&self, edge: &Chain, whole: Bounds) -> bool {
         let is_about = |actual: f64, wanted: f64, error: f64| (actual - wanted).abs() <= slack(actual) + error;
-        let lies_at = |axis: usize, at: f64| edge.picked.points.iter().all(|point| is_about(point[axis], at, edge.error));
+        let lies_at =
+            |axis: usize, at: f64| edge.picked.points.iter().all(|point| is_about(point[axis], at, edge.error));
         let radius = if let Curve::Circle { radius, .. } = edge.curve { Some(radius) } else { None };
         // The ends of a line may lie on curved faces, whose facets are not among its own.
-        let length_error = if edge.curve == Curve::Line { 0.0 } else { 2.0 * edge.error } + 1e-3 * edge.length.min(20.0);
+        let length_error =
+            if edge.curve == Curve::Line { 0.0 } else { 2.0 * edge.error } + 1e-3 * edge.length.min(20.0);
         self.curve.is_none_or(|name| name == edge.curve.type_name())
-            && self.direction.is_none_or(|wanted| edge.direction().is_some_and(|it| it.cross(wanted).length() <= NORMAL_SLACK))
+            && self
+                .direction
+                .is_none_or(|wanted| edge.direction().is_some_and(|it| it.cross(wanted).length() <= NORMAL_SLACK))
             && self.radius.is_none_or(|wanted| radius.is_some_and(|it| is_about(it, wanted, edge.error)))
             && self.length.is_none_or(|wanted| is_about(edge.length, wanted, length_error))
             && self.convex.is_none_or(|wanted| edge.convex == Some(wanted))
             && self.at.iter().enumerate().all(|(axis, at)| at.is_none_or(|at| lies_at(axis, at)))
             && self.at_max.is_none_or(|axis| lies_at(axis as usize, whole.max[axis as usize]))
             && self.at_min.is_none_or(|axis| lies_at(axis as usize, whole.min[axis as usize]))
-            && self.of_faces.as_ref().is_none_or(|faces| edge.picked.faces.iter().any(|it| faces.contains(&(*it as usize))))
+            && self
+                .of_faces
+                .as_ref()
+                .is_none_or(|faces| edge.picked.faces.iter().any(|it| faces.contains(&(*it as usize))))
     }
 }

@@ -60,7 +60,9 @@ pub fn without_seams(shape: &FacedMesh) -> (FacedMesh, Vec<u32>) {
         std::iter::successors(Some(face), |at| Some(leaders[*at as usize]).filter(|up| up != at)).last().unwrap_or(face)
     };
     for (&[from, to], &left) in &sides {
-        let Some(right) = sides.get(&[to, from]).filter(|right| shape.face_of[**right] > shape.face_of[left]) else { continue };
+        let Some(right) = sides.get(&[to, from]).filter(|right| shape.face_of[**right] > shape.face_of[left]) else {
+            continue;
+        };
         let [one, two] = [left, *right].map(|triangle| shape.face_of[triangle]);
         if same_surface(shape.faces[one as usize].surface, shape.faces[two as usize].surface, 1e-6) {
             let [one, two] = [one, two].map(|face| leader(&leaders, face));
@@ -103,15 +105,20 @@ impl Chain {
         let [left, right] = faces.map(|face| shape.faces[face as usize]);
         let section = |(ends, triangles): &([u32; 2], [usize; 2])| {
             let ends = ends.map(|point| shape.mesh.points[point as usize]);
-            let normal = |surface, triangle| outward_normal(surface, ends[0].midpoint(ends[1]), area_normal(shape.mesh.corners(triangle)));
+            let normal = |surface, triangle| {
+                outward_normal(surface, ends[0].midpoint(ends[1]), area_normal(shape.mesh.corners(triangle)))
+            };
             Section { ends, normals: [normal(left.surface, triangles[0]), normal(right.surface, triangles[1])] }
         };
         let sections: Vec<Section> = run.iter().map(section).collect();
-        let points: Vec<DVec3> = [sections[0].ends[0]].into_iter().chain(sections.iter().map(|it| it.ends[1])).collect();
+        let points: Vec<DVec3> =
+            [sections[0].ends[0]].into_iter().chain(sections.iter().map(|it| it.ends[1])).collect();
         let weight = |it: &Section| it.ends[0].distance(it.ends[1]);
-        let turn = sections.iter().map(|it| it.turn() * weight(it)).sum::<f64>() / sections.iter().map(weight).sum::<f64>();
+        let turn =
+            sections.iter().map(|it| it.turn() * weight(it)).sum::<f64>() / sections.iter().map(weight).sum::<f64>();
         let is_unknown = left.surface == Surface::Other || right.surface == Surface::Other;
-        let (curve, error) = (curve([left.surface, right.surface], &points), left.deviation.abs() + right.deviation.abs());
+        let (curve, error) =
+            (curve([left.surface, right.surface], &points), left.deviation.abs() + right.deviation.abs());
         Self {
             length: length(curve, &points),
             convex: (turn.abs() > TANGENT[usize::from(is_unknown)]).then_some(turn > 0.0),
@@ -155,7 +162,13 @@ impl Chain {
             curve => curve,
         };
         let stretch = (0..3).map(|axis| placement.matrix3.col(axis).length()).fold(0.0, f64::max);
-        Self { length: length(curve, &points), picked: PickedEdge { points, ..self.picked }, curve, error: self.error * stretch, ..self.clone() }
+        Self {
+            length: length(curve, &points),
+            picked: PickedEdge { points, ..self.picked },
+            curve,
+            error: self.error * stretch,
+            ..self.clone()
+        }
     }
 }
 
@@ -174,19 +187,30 @@ fn curve(surfaces: [Surface; 2], points: &[DVec3]) -> Curve {
         return Curve::Line;
     }
     let axis = |[one, other]: [Surface; 2]| match (one, other) {
-        (Surface::Cylinder { origin, axis, .. } | Surface::Cone { apex: origin, axis, .. } | Surface::Torus { center: origin, axis, .. }, _) => Some((origin, axis)),
+        (
+            Surface::Cylinder { origin, axis, .. }
+            | Surface::Cone { apex: origin, axis, .. }
+            | Surface::Torus { center: origin, axis, .. },
+            _,
+        ) => Some((origin, axis)),
         (Surface::Sphere { center, .. }, Surface::Plane { normal, .. }) => Some((center, normal)),
-        (Surface::Sphere { center, .. }, Surface::Sphere { center: to, .. }) => Some((center, (to - center).try_normalize()?)),
+        (Surface::Sphere { center, .. }, Surface::Sphere { center: to, .. }) => {
+            Some((center, (to - center).try_normalize()?))
+        }
         _ => None,
     };
     let mut axes = [surfaces, [surfaces[1], surfaces[0]]].into_iter().filter_map(axis);
-    let Some((origin, axis)) = axes.find(|(origin, axis)| surfaces.iter().all(|it| revolves_about(*it, *origin, *axis))) else {
+    let Some((origin, axis)) =
+        axes.find(|(origin, axis)| surfaces.iter().all(|it| revolves_about(*it, *origin, *axis)))
+    else {
         return circle_through(points);
     };
     let height = points.iter().map(|point| axis.dot(*point - origin)).sum::<f64>() / points.len() as f64;
     let center = origin + axis * height;
-    let known = surfaces.iter().find_map(|it| if let Surface::Cylinder { radius, .. } = it { Some(*radius) } else { None });
-    let radius = known.unwrap_or_else(|| points.iter().map(|point| (*point - center).cross(axis).length()).fold(0.0, f64::max));
+    let known =
+        surfaces.iter().find_map(|it| if let Surface::Cylinder { radius, .. } = it { Some(*radius) } else { None });
+    let radius =
+        known.unwrap_or_else(|| points.iter().map(|point| (*point - center).cross(axis).length()).fold(0.0, f64::max));
     Curve::Circle { center, axis, radius }
 }
 

@@ -93,7 +93,9 @@ pub fn outward_normal(surface: Surface, point: DVec3, of_facet: DVec3) -> DVec3 
     let away = away_from_center(surface, point).normalize_or_zero();
     let ideal = match surface {
         Surface::Plane { normal, .. } => return normal,
-        Surface::Cone { axis, half_angle, .. } if away != DVec3::ZERO => away * half_angle.cos() - axis * half_angle.sin(),
+        Surface::Cone { axis, half_angle, .. } if away != DVec3::ZERO => {
+            away * half_angle.cos() - axis * half_angle.sin()
+        }
         _ => away,
     };
     if ideal == DVec3::ZERO { of_facet.normalize_or_zero() } else { ideal * ideal.dot(of_facet).signum() }
@@ -124,9 +126,13 @@ pub fn same_surface(one: Surface, two: Surface, tolerance: f64) -> bool {
             }
             (Surface::Cylinder { origin, axis, .. }, Surface::Cylinder { .. }) => revolves_about(two, origin, axis),
             (Surface::Cone { apex, axis, half_angle }, Surface::Cone { apex: tip, axis: along, half_angle: angle }) => {
-                is_near(apex.distance(tip) * half_angle.sin(), 0.0) && axis.distance(along) < 1e-6 && (half_angle - angle).abs() < 1e-6
+                is_near(apex.distance(tip) * half_angle.sin(), 0.0)
+                    && axis.distance(along) < 1e-6
+                    && (half_angle - angle).abs() < 1e-6
             }
-            (Surface::Sphere { center, .. }, Surface::Sphere { center: other, .. }) => is_near(center.distance(other), 0.0),
+            (Surface::Sphere { center, .. }, Surface::Sphere { center: other, .. }) => {
+                is_near(center.distance(other), 0.0)
+            }
             (Surface::Torus { center, axis, radius, .. }, Surface::Torus { center: other, radius: ring, .. }) => {
                 is_near(center.distance(other), 0.0) && is_near(radius, ring) && revolves_about(two, center, axis)
             }

@@ -30,10 +30,13 @@ _TOLERANCE = 1e-6
 def reshape(body: ExactBody, placement: Placement, feature: Json) -> ExactBody:
     ((kind, fields),) = feature.items()
     result = _attempt(lambda: _BUILDERS[kind](body.copy(), fields))
-    if result is None:
+    # Walls that are too thick give the solid back as it was, as a success.
+    if result is None or (kind == "shell" and topology.volume(result) > body.volume * (1 - 1e-9)):
         what = kind.replace("_", " ")
         message = f"OpenCASCADE gives no valid solid for this {what}{_culprit(body, placement, kind, fields)}"
-        raise RefusalError("invalid_geometry", message, _HINTS.get(kind, "Try a smaller size, or fewer of them at once."))
+        raise RefusalError(
+            "invalid_geometry", message, _HINTS.get(kind, "Try a smaller size, or fewer of them at once.")
+        )
     return ExactBody.of(booleans.merge_faces(result, body.noise), body.noise)
 
 
@@ -41,7 +44,9 @@ def _attempt(build: Callable[[], TopoDS_Shape]) -> TopoDS_Shape | None:
     """The result's solids, if they are valid and do not pass through themselves. OpenCASCADE fails in many ways."""
     try:
         solids = topology.parts(build(), topology.SOLID)
-        is_sound = all(topology.volume(solid) > 0 and BRepAlgoAPI_Check(solid, False, True).IsValid() for solid in solids)
+        is_sound = all(
+            topology.volume(solid) > 0 and BRepAlgoAPI_Check(solid, False, True).IsValid() for solid in solids
+        )
     except Exception:
         return None
     return topology.compound(solids) if solids and is_sound else None
@@ -114,7 +119,9 @@ def _offset(shape: TopoDS_Shape, of_all: float, faces: list[TopoDS_Face], of_fac
     maker.MakeOffsetShape()
     if topology.parts(maker.Shape(), topology.SOLID):
         return maker.Shape()
-    return topology.outward(BRepBuilderAPI_MakeSolid(TopoDS.Shell(topology.parts(maker.Shape(), topology.SHELL)[0])).Solid())
+    return topology.outward(
+        BRepBuilderAPI_MakeSolid(TopoDS.Shell(topology.parts(maker.Shape(), topology.SHELL)[0])).Solid()
+    )
 
 
 def _hollowed(shape: TopoDS_Shape, open_faces: list[TopoDS_Face], thickness: float) -> TopoDS_Shape:
@@ -142,7 +149,9 @@ def _is_tighter_than(face: TopoDS_Face, radius: float) -> bool:
 
 def _shell(shape: TopoDS_Shape, fields: Json) -> TopoDS_Shape:
     open_faces, thickness = _faces(shape, fields["open_faces"]), fields["thickness"]
-    tight = [face for face in map(TopoDS.Face, topology.parts(shape, topology.FACE)) if _is_tighter_than(face, thickness)]
+    tight = [
+        face for face in map(TopoDS.Face, topology.parts(shape, topology.FACE)) if _is_tighter_than(face, thickness)
+    ]
     if not tight:
         return _hollowed(shape, open_faces, thickness)
     # Behind a fillet that is tighter than the wall, the inner corner is as sharp as if there were no fillet.
