@@ -1,13 +1,17 @@
 //! Host-neutral work on triangles and profiles. Lengths are millimetres and angles radians.
 
 pub mod bore;
+pub mod clip;
 pub mod facet;
 pub mod files;
 pub mod ideal;
+pub mod instances;
 pub mod mesh;
 pub mod probe;
 pub mod profile;
 pub mod proximity;
 pub mod render;
+pub mod rib;
+pub mod rigid;
 pub mod select;
 pub mod triangulate;

@@ -1,18 +1,27 @@
-use std::collections::{BTreeMap, HashMap};
+mod survey;
 
-use glam::{DVec2, DVec3, I64Vec3};
+use std::collections::HashMap;
+
+use glam::{DAffine3, DVec2, DVec3};
 use schemars::JsonSchema;
-use semloop_contracts::{BooleanOp, Error, ErrorKind, HostOp, Mesh, OpKind, Plane, Result, Solid, limits::MAX_HOLES};
+use semloop_contracts::{BooleanOp, ErrorKind, HostOp, OpKind, Plane, Result, Solid, limits::MAX_HOLES};
 use semloop_geometry::{
-    bore::{self, Depth, Drill, Site, Span},
+    bore::{self, Depth, Drill, Span},
     profile,
 };
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Action, Effect, Plan, maker::example_plate, placing, profile::default_x_axis};
+use self::survey::{Seen, Survey};
+use super::{
+    Action, Effect, Plan,
+    maker::example_plate,
+    pattern::Pattern,
+    placing,
+    profile::default_x_axis,
+    screw::{Fit, Screw},
+};
 use crate::{
-    model::Entity,
     request::{Degrees, Direction, Length, Point, Scale, Target},
     transaction::Scope,
 };
@@ -24,14 +33,32 @@ pub struct Hole {
     /// Where the drill enters: points on the surface, or above it. A bolt circle starts on the +X side (+Y when
     /// drilling along X). A grid has counts[0] × counts[1] points, `steps` apart.
     at: Entries,
-    diameter: Length,
+    /// Give this, `thread` or `clearance`.
+    diameter: Option<Length>,
+    /// An ISO metric thread, such as "M5" or "M8x1". Drills its tap size, or `diameter`. The thread is not modelled.
+    thread: Option<String>,
+    /// The screw that must pass, such as "M5" (ISO 273).
+    clearance: Option<String>,
+    /// For `clearance`. Default medium.
+    fit: Option<Fit>,
     /// The way the drill travels. Default [0, 0, -1], down.
     direction: Option<Direction>,
     /// From the entry point, flat-bottomed; or "next", through one wall. Default: through everything.
     depth: Option<DepthParam>,
-    counterbore: Option<Counterbore>,
-    /// `degrees` is the included angle, by default 90.
-    countersink: Option<Countersink>,
+    /// With `thread` or `clearance`, true fits an ISO 4762 cap screw.
+    counterbore: Option<Head<Counterbore>>,
+    /// `degrees` is the included angle, by default 90. With `thread` or `clearance`, true fits an ISO 10642 screw.
+    countersink: Option<Head<Countersink>>,
+    /// Repeats all of `at`. Counts include the original. `degrees` is from first to last; default a full ring. A path
+    /// spaces them evenly by length, as offsets from its start, and `follow` turns them with it.
+    pattern: Option<Pattern>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged)]
+enum Head<T> {
+    Standard(bool),
+    Sized(T),
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -107,49 +134,131 @@ impl Action for Hole {
 
     fn plan(self, scope: &mut Scope) -> Result<Plan> {
         let direction = scope.direction("direction", self.direction.unwrap_or(Direction::DOWN))?;
-        let radius = scope.size("diameter", self.diameter)? / 2.0;
+        let (diameter, screw) = self.size(**scope)?;
+        let radius = diameter / 2.0;
         let depth = match self.depth {
             None | Some(DepthParam::Word(DepthWord::Through)) => Depth::Through,
             Some(DepthParam::Word(DepthWord::Next)) => Depth::Next,
             Some(DepthParam::Length(length)) => Depth::Blind(scope.size("depth", length)?),
         };
-        let mouth = self.mouth(radius, depth, **scope)?;
+        let mouth = self.mouth(radius, depth, screw, **scope)?;
         let entries = self.at.resolve(direction, **scope)?;
         let target = scope.solid(&self.target)?;
+        let instances = Pattern::instances(self.pattern, entries.len(), target.parent, scope)?;
+        let total = entries.len() * instances.len();
         let (mesh, tolerance) = scope.placed_mesh(&target)?;
         let mouth_radius = mouth.map_or(radius, |mouth| mouth.radius);
-        let drill = Drill { direction, radius, mouth_radius, depth, tolerance: tolerance.min(radius / 4.0) };
-        let holes = Survey { drill, mouth, entries: &entries, target: &target, scale: **scope }.run(&mesh)?;
 
-        let tools = holes.iter().map(|(entry, span)| cutter(*entry, *span, &drill, mouth)).collect::<Result<_>>()?;
+        let (mut drilled, mut tools, mut seen) = (Vec::new(), Vec::new(), Seen::default());
+        for Batch { direction, entries, numbers } in &batches(&entries, direction, &instances) {
+            let drill =
+                Drill { direction: *direction, radius, mouth_radius, depth, tolerance: tolerance.min(radius / 4.0) };
+            let survey = Survey { drill, mouth, entries, numbers, total, target: &target, scale: **scope };
+            let holes = survey.run(&mesh, &mut seen)?;
+            for (entry, span) in &holes {
+                tools.push(cutter(*entry, *span, &drill, mouth)?);
+            }
+            drilled.push((drill, holes));
+        }
+        if let Some(screw) = screw.filter(|_| self.thread.is_some()) {
+            let (first, size) = (scope.show_point(entries[0]), scope.show(diameter));
+            let holes = if total == 1 { "the hole".to_owned() } else { format!("the {total} holes that start") };
+            scope.note(format!(
+                "Tap {screw} in {holes} at {first} in {target}. The model has the drilled size, {size}."
+            ));
+        }
         let mut plan = Plan::from(HostOp::Combine { target: target.id, operation: BooleanOp::Difference, tools });
         plan.check = Some(Box::new(move |scope| {
-            let drilled = scope.entity(&target.id.into())?;
-            let (mesh, tolerance) = scope.placed_mesh(&drilled)?;
-            let blocked = bore::obstructed(&mesh, &Drill { tolerance: tolerance.min(radius / 4.0), ..drill }, &holes);
-            scope.checks().equal("holes_clear", holes.len(), holes.len() - blocked.len());
+            let (mesh, tolerance) = scope.placed_mesh(&*scope.entity(&target.id.into())?)?;
+            let tolerance = tolerance.min(radius / 4.0);
+            let blocked = drilled
+                .iter()
+                .map(|(drill, holes)| bore::obstructed(&mesh, &Drill { tolerance, ..*drill }, holes).len());
+            scope.checks().equal("holes_clear", total, total - blocked.sum::<usize>());
             Ok(())
         }));
         Ok(plan)
     }
 }
 
+/// Holes that are drilled the same way, and so can be surveyed together.
+struct Batch {
+    direction: DVec3,
+    entries: Vec<DVec3>,
+    /// Each one's place among all of the step's holes, from 1.
+    numbers: Vec<usize>,
+}
+
+fn batches(entries: &[DVec3], direction: DVec3, instances: &[DAffine3]) -> Vec<Batch> {
+    let (mut batches, mut places, mut numbers) = (Vec::new(), HashMap::new(), 1..);
+    for instance in instances {
+        let direction = instance.transform_vector3(direction);
+        let place = *places.entry((direction * 1e12).round().as_i64vec3()).or_insert(batches.len());
+        if place == batches.len() {
+            batches.push(Batch { direction, entries: Vec::new(), numbers: Vec::new() });
+        }
+        batches[place].entries.extend(entries.iter().map(|entry| instance.transform_point3(*entry)));
+        batches[place].numbers.extend(numbers.by_ref().take(entries.len()));
+    }
+    batches
+}
+
 impl Hole {
-    fn mouth(&self, radius: f64, depth: Depth, scale: Scale) -> Result<Option<Mouth>> {
+    /// The diameter to drill, and the screw that it is for.
+    fn size(&self, scale: Scale) -> Result<(f64, Option<Screw>)> {
+        let invalid = |message: &str| Err(ErrorKind::InvalidArgument.because(message));
+        let given = self.diameter.map(|diameter| scale.size("diameter", diameter)).transpose()?;
+        match (given, &self.thread, &self.clearance, self.fit) {
+            (_, _, None, Some(_)) => invalid("`fit` goes with `clearance`"),
+            (Some(diameter), None, None, _) => Ok((diameter, None)),
+            (None, None, Some(name), fit) => {
+                let screw = Screw::named("clearance", name)?;
+                Ok((screw.clearance(fit.unwrap_or(Fit::Medium)), Some(screw)))
+            }
+            (_, Some(name), None, _) => {
+                let screw = Screw::named("thread", name)?;
+                let (diameter, range) = (given.unwrap_or(screw.tap_drill()), screw.tappable());
+                if !range.contains(&diameter) {
+                    let [least, most, given] = [*range.start(), *range.end(), diameter].map(|it| scale.show(it));
+                    return invalid(&format!(
+                        "`diameter` must be from {least} to {most} to be tapped {screw}, not {given}"
+                    ));
+                }
+                Ok((diameter, Some(screw)))
+            }
+            _ => invalid("give one of `diameter`, `thread` and `clearance`"),
+        }
+    }
+
+    fn mouth(&self, radius: f64, depth: Depth, screw: Option<Screw>, scale: Scale) -> Result<Option<Mouth>> {
         let invalid = |message: String| Err(ErrorKind::InvalidArgument.because(message));
-        let mouth = match (&self.counterbore, &self.countersink) {
+        let screw = |key: &str| {
+            let message = format!("`{key}` can be true only with `thread` or `clearance`");
+            screw.ok_or_else(|| ErrorKind::InvalidArgument.because(message))
+        };
+        let counterbore = self.counterbore.as_ref().filter(|it| !matches!(it, Head::Standard(false)));
+        let countersink = self.countersink.as_ref().filter(|it| !matches!(it, Head::Standard(false)));
+        let mouth = match (counterbore, countersink) {
             (None, None) => return Ok(None),
             (Some(_), Some(_)) => return invalid("give `counterbore` or `countersink`, not both".to_owned()),
             (Some(bore), None) => {
-                let depth = scale.size("counterbore.depth", bore.depth)?;
-                let radius = scale.size("counterbore.diameter", bore.diameter)? / 2.0;
-                Mouth { name: "counterbore", radius, wide_to: depth, depth }
+                let [diameter, depth] = match bore {
+                    Head::Standard(_) => screw("counterbore")?.counterbore(),
+                    Head::Sized(bore) => [
+                        scale.size("counterbore.diameter", bore.diameter)?,
+                        scale.size("counterbore.depth", bore.depth)?,
+                    ],
+                };
+                Mouth { name: "counterbore", radius: diameter / 2.0, wide_to: depth, depth }
             }
             (None, Some(sink)) => {
-                let degrees = scale.degrees("countersink.degrees", sink.degrees.unwrap_or(90.0.into()), 1.0..=179.0)?;
-                let wide = scale.size("countersink.diameter", sink.diameter)? / 2.0;
-                let depth = (wide - radius) / (degrees / 2.0).to_radians().tan();
-                Mouth { name: "countersink", radius: wide, wide_to: 0.0, depth }
+                let (diameter, degrees) = match sink {
+                    Head::Standard(_) => (screw("countersink")?.countersink()?, None),
+                    Head::Sized(sink) => (scale.size("countersink.diameter", sink.diameter)?, sink.degrees),
+                };
+                let degrees = scale.degrees("countersink.degrees", degrees.unwrap_or(90.0.into()), 1.0..=179.0)?;
+                let depth = (diameter / 2.0 - radius) / (degrees / 2.0).to_radians().tan();
+                Mouth { name: "countersink", radius: diameter / 2.0, wide_to: 0.0, depth }
             }
         };
         if mouth.radius <= radius {
@@ -190,110 +299,6 @@ impl Entries {
                 Ok((0..rows).flat_map(row).collect())
             }
         }
-    }
-}
-
-/// Finds where each hole starts and ends, and refuses one that would not be the hole that was asked for.
-struct Survey<'a> {
-    drill: Drill,
-    mouth: Option<Mouth>,
-    entries: &'a [DVec3],
-    target: &'a Entity,
-    scale: Scale,
-}
-
-impl Survey<'_> {
-    fn run(&self, mesh: &Mesh) -> Result<Vec<(DVec3, Span)>> {
-        let (mut holes, mut seen) = (Vec::new(), HashMap::new());
-        let mut sites = bore::survey(mesh, &self.drill, self.entries);
-        let rebored = self.mouth.map(|mouth| self.mouths_on_open_bores(mesh, mouth, &sites)).unwrap_or_default();
-        rebored.iter().for_each(|(at, site)| sites[*at] = *site);
-        for (at, site) in sites.into_iter().enumerate() {
-            let span = match site {
-                Site::Cuts(span) if self.is_new(self.entries[at], span, &mut seen) => span,
-                Site::Cuts(_) => return Err(self.refusal(ErrorKind::NoEffect, at, "repeats an earlier one")),
-                Site::Misses => return Err(self.refusal(ErrorKind::NoEffect, at, "cuts nothing")),
-                Site::Buried => return Err(self.refusal(ErrorKind::InvalidGeometry, at, "starts inside the material")),
-            };
-            if let Some(Mouth { name, .. }) = self.mouth.filter(|mouth| span.mouth_contact >= mouth.depth) {
-                return Err(self.refusal(
-                    ErrorKind::NoEffect,
-                    at,
-                    &format!("starts so high that its {name} cuts nothing"),
-                ));
-            }
-            holes.push((self.entries[at], span));
-        }
-        if let Some(mouth) = self.mouth {
-            let floors: Vec<DVec3> =
-                self.entries.iter().map(|entry| entry + self.drill.direction * mouth.depth).collect();
-            let below = Drill { radius: mouth.radius, depth: Depth::Through, ..self.drill };
-            let sites = bore::survey(mesh, &below, &floors);
-            let is_lost = |at: &usize| {
-                sites[*at] == Site::Misses || (holes[*at].1.end <= mouth.depth && !rebored.contains_key(at))
-            };
-            if let Some(at) = (0..holes.len()).find(is_lost) {
-                let what = format!("has a {} that goes right through the wall", mouth.name);
-                return Err(self.refusal(ErrorKind::InvalidGeometry, at, &what));
-            }
-        }
-        Ok(holes)
-    }
-
-    /// Whether this hole neither lies in an earlier one nor holds one. `seen` has the stretches cut on each axis.
-    fn is_new(&self, entry: DVec3, span: Span, seen: &mut HashMap<I64Vec3, Vec<[f64; 2]>>) -> bool {
-        const SAME_MM: f64 = 1e-6;
-        let along = entry.dot(self.drill.direction);
-        // A mouth cuts where no other hole does, unless that has the same entry.
-        let stretch = if self.mouth.is_some() { [along; 2] } else { [along + span.mouth_contact, along + span.end] };
-        let holds =
-            |outer: &[f64; 2], inner: &[f64; 2]| outer[0] <= inner[0] + SAME_MM && inner[1] <= outer[1] + SAME_MM;
-        let axis = ((entry - self.drill.direction * along) / SAME_MM).round().as_i64vec3();
-        let earlier = seen.entry(axis).or_default();
-        let is_new = !earlier.iter().any(|other| holds(other, &stretch) || holds(&stretch, other));
-        earlier.push(stretch);
-        is_new
-    }
-
-    /// The sites where the bore is there already and only the mouth is new.
-    ///
-    /// The mouth must cut all round, or a hole that misses the part would pass by clipping its edge.
-    fn mouths_on_open_bores(&self, mesh: &Mesh, mouth: Mouth, sites: &[Site]) -> BTreeMap<usize, Site> {
-        const PROBES: usize = 8;
-        let open: Vec<usize> = (0..sites.len()).filter(|at| sites[*at] == Site::Misses).collect();
-        if open.is_empty() {
-            return BTreeMap::new();
-        }
-        let Drill { direction, radius, tolerance, .. } = self.drill;
-        let (width, spoke) = (mouth.radius - radius, default_x_axis(direction) * radius.midpoint(mouth.radius));
-        let spokes = (0..PROBES).map(|at| placing::rotation(direction, 360.0 * at as f64 / PROBES as f64) * spoke);
-        let entries: Vec<DVec3> = open.iter().map(|at| self.entries[*at]).collect();
-        let ring: Vec<DVec3> =
-            entries.iter().flat_map(|entry| spokes.clone().map(move |spoke| entry + spoke)).collect();
-        // Thin and short enough to stay inside the mouth, so that it finds nothing in one that is cut already.
-        let depth = Depth::Blind(mouth.wide_to + (mouth.depth - mouth.wide_to) / 4.0);
-        let probe = Drill { direction, radius: width / 8.0, mouth_radius: width / 8.0, depth, tolerance };
-        let probed = bore::survey(mesh, &probe, &ring);
-        let whole = bore::survey(
-            mesh,
-            &Drill { radius: mouth.radius, depth: Depth::Blind(mouth.depth), ..self.drill },
-            &entries,
-        );
-        let found = open.into_iter().zip(whole).zip(probed.chunks(PROBES));
-        found.filter(|(_, ring)| !ring.contains(&Site::Misses)).map(|(site, _)| site).collect()
-    }
-
-    fn refusal(&self, kind: ErrorKind, at: usize, what: &str) -> Error {
-        let (entry, count) = (self.scale.show_point(self.entries[at]), self.entries.len());
-        let bounds = self.target.measures().map(|measures| measures.bounds);
-        let [min, max] = bounds.map_or_else(Default::default, |bounds| [bounds.min, bounds.max]);
-        kind.because(format!("hole {} of {count}, at {entry}, {what}", at + 1)).with_hint(format!(
-            "`at` is where the drill enters the surface, travelling along {}. {} spans {} to {}.",
-            crate::wording::point(self.drill.direction.to_array()),
-            self.target,
-            self.scale.show_point(min),
-            self.scale.show_point(max),
-        ))
     }
 }
 

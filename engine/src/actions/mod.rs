@@ -24,9 +24,11 @@ mod linear_array;
 mod make_unique;
 mod maker;
 mod mirror_entity;
+mod mirror_join;
 mod move_entity;
 mod nesting;
 mod offset_faces;
+mod pattern;
 mod place_instance;
 mod placing;
 mod profile;
@@ -35,11 +37,14 @@ mod remove_rule;
 mod reshaping;
 mod restore;
 mod revolve;
+mod rib;
 mod rotate_entity;
 mod scale_entity;
+mod screw;
 mod set_properties;
 mod set_rule;
 mod shell;
+mod split;
 mod transform_entity;
 mod ungroup;
 
@@ -86,6 +91,9 @@ actions! {
     draft::Draft,
     offset_faces::OffsetFaces,
     delete_faces::DeleteFaces,
+    rib::Rib,
+    split::Split,
+    mirror_join::MirrorJoin,
     move_entity::MoveEntity,
     rotate_entity::RotateEntity,
     scale_entity::ScaleEntity,
@@ -136,6 +144,13 @@ pub(crate) struct Plan {
     pub then: Option<Sequel>,
     /// Whether it returns to an earlier state, of which locks and counts of solids are a part.
     pub rewinds: bool,
+}
+
+impl Plan {
+    pub fn followed_by(self, sequel: impl FnOnce(&mut Scope) -> Result<Plan> + 'static) -> Self {
+        debug_assert!(self.then.is_none());
+        Self { then: Some(Box::new(sequel)), ..self }
+    }
 }
 
 impl From<HostOp> for Plan {
