@@ -29,6 +29,7 @@ impl Blend<'_> {
         let is_flat = |spoke: &Spoke| ideal::is_flat(&self.before.faces[self.before.polygons[spoke.polygon].face]);
         let is_plain = spokes.len() == 3 && spokes.iter().all(is_flat);
         let is_alike = runs.iter().all(|(_, run)| run.section.sense == runs[0].1.section.sense);
+        let is_square = |(_, run): &(usize, Run)| run.section.left.dot(run.section.right).abs() < ALIGNED;
         let task = match runs[..] {
             [(_, one), (at, two)] if self.is_smooth(&spokes, at, &one.section, &two.section) => {
                 self.run_on(&spokes, at, &one.section);
@@ -43,6 +44,10 @@ impl Blend<'_> {
                 spokes.rotate_left(if at == 1 { 0 } else { 2 });
                 self.mitre(&spokes, sections);
                 return Ok(());
+            }
+            // Exact kernels close such a corner with a twisted face, not a triangle.
+            [_, _, _] if matches!(self.style, Style::Chamfer(_)) && !runs.iter().all(is_square) => {
+                "join three {}s where the faces are not square to each other"
             }
             [(_, one), (_, two), (_, three)] if is_plain && is_alike => {
                 self.cap(&spokes, [one, two, three].map(|run| run.section));

@@ -2,6 +2,7 @@
 
 mod curved;
 mod faces;
+mod features;
 mod flush;
 mod lattice;
 mod meshes;
