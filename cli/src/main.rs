@@ -6,9 +6,11 @@ mod config;
 mod conform;
 mod documents;
 mod hosts;
+mod listen;
 mod run;
 mod serve;
 mod setup;
+mod token;
 
 use std::process::ExitCode;
 
@@ -28,7 +30,7 @@ struct Cli {
 enum Command {
     /// Run a plan as one transaction, and export the result
     Run(run::Run),
-    /// Serve the MCP tools on standard input and output
+    /// Serve the MCP tools on standard input and output, or over HTTP
     Serve(serve::Serve),
     /// Print the settings that connect an MCP client
     PrintConfig(config::PrintConfig),

@@ -8,6 +8,7 @@ use semloop_mcp::{CdtTools, DefaultTools, Session, ToolSet};
 use crate::{
     Succeeded,
     hosts::{HostChoice, default_root},
+    listen::Listen,
 };
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -34,11 +35,16 @@ pub struct Serve {
     tools: Tools,
     #[command(flatten)]
     host: HostChoice,
+    #[command(flatten)]
+    listen: Listen,
 }
 
 impl Serve {
     pub fn execute(self) -> Result<Succeeded> {
+        let http = self.listen.resolve(self.tools)?;
         let owner_rules = self.rules.as_deref().map(OwnerRules::read).transpose()?.unwrap_or_default();
+        // Before the document, so that a port in use leaves no new file behind.
+        let bound = http.map(|http| http.bind()).transpose()?;
         let root = Root::confined(&self.root.map_or_else(default_root, Ok)?)?;
         let document = self.doc.unwrap_or_else(|| root.path().join("default.semloop"));
         tracing::info!("serving {}, with files under {}", document.display(), root.path().display());
@@ -50,9 +56,14 @@ impl Serve {
             );
         }
         let tools: Arc<dyn ToolSet> = match self.tools {
+            Tools::Default if bound.is_some() => Arc::new(DefaultTools::new(session.for_many_clients())),
             Tools::Default => Arc::new(DefaultTools::new(session)),
             Tools::Cdt => Arc::new(CdtTools::new(session)),
         };
-        semloop_mcp::serve_stdio(tools).map(|()| true)
+        match bound {
+            Some((listener, gate)) => semloop_mcp::serve_http(tools, listener, gate)?,
+            None => semloop_mcp::serve_stdio(tools)?,
+        }
+        Ok(true)
     }
 }

@@ -49,6 +49,8 @@ pub struct Caller {
     pub progress: Option<Arc<dyn Fn(usize, usize) + Send + Sync>>,
     /// Told when the work has its place in the queue, so that a server can keep requests in order.
     pub queued: Option<Arc<dyn Fn() + Send + Sync>>,
+    /// The caller may not know which document is open, so its mutations must carry `if_context`.
+    pub needs_context: bool,
 }
 
 impl Caller {

@@ -1,6 +1,8 @@
 //! The MCP tools: a thin edge over the engine.
 
 mod cdt;
+mod http;
+mod message;
 mod server;
 mod session;
 mod stdio;
@@ -8,7 +10,8 @@ mod tool_set;
 mod tools;
 
 pub use cdt::CdtTools;
-pub use server::serve_stdio;
+pub use http::{Gate, Token, serve_http};
 pub use session::{Opener, Session};
+pub use stdio::serve_stdio;
 pub use tool_set::{Listing, Outcome, Reply, ToolSet};
 pub use tools::{DefaultTools, Tool, tools};

@@ -4,23 +4,24 @@ use std::{sync::Arc, time::Duration};
 
 use base64::{Engine as _, prelude::BASE64_STANDARD};
 use rmcp::{
-    ErrorData, RoleServer, ServerHandler, ServiceExt,
+    ErrorData, RoleServer, ServerHandler,
     model::{
         self, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
         PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities, ServerConfig, ToolAnnotations,
     },
     service::RequestContext,
 };
-use semloop_contracts::{ErrorKind, Result};
+use semloop_contracts::{Error, ErrorKind, Result};
 use semloop_engine::{Caller, wording};
 use serde_json::Value;
 use tokio::sync::watch;
 
-use crate::{Listing, Outcome, ToolSet, stdio::Stdio};
+use crate::{Listing, Outcome, ToolSet};
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(250);
 
-struct Server {
+#[derive(Clone)]
+pub(crate) struct Server {
     tools: Arc<dyn ToolSet>,
     listings: Arc<[Listing]>,
     /// Held by a call that writes until it has its place in the engine's queue, so they run in the order sent.
@@ -28,7 +29,7 @@ struct Server {
 }
 
 impl Server {
-    fn new(tools: Arc<dyn ToolSet>) -> Self {
+    pub fn new(tools: Arc<dyn ToolSet>) -> Self {
         Self { listings: tools.list().into(), tools, door: Arc::default() }
     }
 
@@ -40,19 +41,8 @@ impl Server {
     }
 }
 
-/// Serves MCP on standard input and output until the client closes them.
-pub fn serve_stdio(tools: Arc<dyn ToolSet>) -> Result<()> {
-    let failed =
-        |error: &dyn std::fmt::Display| ErrorKind::InternalError.because(format!("the server stopped: {error}"));
-    let runtime =
-        tokio::runtime::Builder::new_current_thread().enable_time().build().map_err(|error| failed(&error))?;
-    runtime.block_on(async {
-        match Server::new(tools).serve(Stdio::start()).await {
-            Ok(service) => service.waiting().await.map(drop).map_err(|error| failed(&error)),
-            Err(rmcp::service::ServerInitializeError::ConnectionClosed(_)) => Ok(()),
-            Err(error) => Err(failed(&error)),
-        }
-    })
+pub(crate) fn stopped(error: impl std::fmt::Display) -> Error {
+    ErrorKind::InternalError.because(format!("the server stopped: {error}"))
 }
 
 fn describe(listing: &Listing) -> model::Tool {

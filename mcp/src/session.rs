@@ -5,9 +5,9 @@ use std::{
     sync::{Arc, PoisonError, RwLock},
 };
 
-use semloop_contracts::{ErrorKind, ReceiptKind, Result};
+use semloop_contracts::{ErrorKind, Receipt, ReceiptKind, Result};
 use semloop_engine::{
-    Caller, Engine,
+    Caller, Command, Engine,
     calls::{Answer, DocumentInfo, ModelOpen},
 };
 use serde_json::Value;
@@ -16,18 +16,44 @@ use serde_json::Value;
 pub type Opener = Box<dyn Fn(&Path) -> Result<Engine> + Send + Sync>;
 
 pub struct Session {
-    engine: RwLock<Arc<Engine>>,
+    current: RwLock<Current>,
     opener: Opener,
+    has_many_clients: bool,
+}
+
+#[derive(Clone)]
+struct Current {
+    engine: Arc<Engine>,
+    has_moved: bool,
 }
 
 impl Session {
     pub fn new(document: &Path, opener: Opener) -> Result<Self> {
-        Ok(Self { engine: RwLock::new(Arc::new(opener(document)?)), opener })
+        let current = Current { engine: Arc::new(opener(document)?), has_moved: false };
+        Ok(Self { current: RwLock::new(current), opener, has_many_clients: false })
+    }
+
+    /// One client can move the server without the others knowing, so after a move mutations need `if_context`.
+    pub fn for_many_clients(self) -> Self {
+        Self { has_many_clients: true, ..self }
+    }
+
+    fn current(&self) -> Current {
+        self.current.read().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
     /// A call keeps the engine that it started on, whatever is opened meanwhile.
     pub fn engine(&self) -> Arc<Engine> {
-        self.engine.read().unwrap_or_else(PoisonError::into_inner).clone()
+        self.current().engine
+    }
+
+    pub(crate) fn execute(&self, command: Command, arguments: Value, caller: &Caller) -> Receipt {
+        let Current { engine, has_moved } = self.current();
+        engine.execute(
+            command,
+            arguments,
+            &Caller { needs_context: has_moved && self.has_many_clients, ..caller.clone() },
+        )
     }
 
     pub(crate) fn open(&self, arguments: Result<ModelOpen>, caller: &Caller) -> Answer {
@@ -50,7 +76,8 @@ impl Session {
                 .with_hint("`model_list` lists the documents. Pass `create: true` to start a new one."));
         }
         let engine = Arc::new((self.opener)(&path)?);
-        *self.engine.write().unwrap_or_else(PoisonError::into_inner) = engine.clone();
+        *self.current.write().unwrap_or_else(PoisonError::into_inner) =
+            Current { engine: engine.clone(), has_moved: true };
         Ok(engine)
     }
 }

@@ -44,7 +44,7 @@ impl Tool {
 
     fn mutation<A: JsonSchema>(command: Command) -> Self {
         let run: Run = Box::new(move |_, session, arguments, caller| Reply {
-            receipt: json!(session.engine().execute(command, arguments, caller)),
+            receipt: json!(session.execute(command, arguments, caller)),
             picture: None,
         });
         Self::new::<A>(command.name(), false, run)

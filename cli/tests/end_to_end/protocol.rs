@@ -162,17 +162,6 @@ fn json_that_arrives_as_text_means_the_same() {
     }
 }
 
-/// Minutes of work: each step cuts a curved solid.
-fn endless() -> Value {
-    let bite = |at: u32| {
-        let center = [f64::from(at % 100) * 10.0 + 5.0, f64::from(at / 100) * 10.0 + 5.0, 10.0];
-        step("create_sphere", json!({"target": "slab", "operation": "difference", "radius": 3, "center": center}))
-    };
-    let slab = block("slab", [1000.0, 1000.0, 10.0], [0.0; 3]);
-    let steps: Vec<_> = [slab].into_iter().chain((0..3000).map(bite)).collect();
-    json!({"steps": steps, "operation_id": "long", "timeout_s": 600})
-}
-
 #[test]
 fn a_long_call_reports_progress_and_can_be_cancelled() {
     let site = Site::new();

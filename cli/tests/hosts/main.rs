@@ -9,22 +9,10 @@ mod support;
 
 use std::{path::PathBuf, process::Command, sync::OnceLock};
 
-use libtest_mimic::{Arguments, Trial};
-use support::{BINARY, DOC, Finished, Server, Site};
+use libtest_mimic::Arguments;
+use support::{BINARY, DOC, Server, Site, available, finish, needing, trial};
 
 static EXACT_PYTHON: OnceLock<PathBuf> = OnceLock::new();
-
-fn trial(name: impl Into<String>, test: impl FnOnce() + Send + 'static) -> Trial {
-    Trial::test(name, || {
-        test();
-        Ok(())
-    })
-}
-
-#[macro_export]
-macro_rules! trials {
-    ($($test:ident),* $(,)?) => { vec![$($crate::trial(stringify!($test), $test)),*] };
-}
 
 impl Site {
     /// The binary, with build123d at hand.
@@ -38,21 +26,6 @@ impl Site {
         Server::spawn(&mut self.with_host(&["serve", "--root", ".", "--doc", DOC, "--provider", "build123d"]))
             .initialized()
     }
-}
-
-fn finish(command: &mut Command) -> Finished {
-    let output = command.output().unwrap();
-    let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-    Finished { status: output.status.code(), stdout, stderr }
-}
-
-/// Whether a host is there. In CI it has to be.
-fn available<T>(name: &str, found: Result<T, String>) -> Option<T> {
-    if let Err(why) = &found {
-        assert!(std::env::var_os("CI").is_none(), "{name} is needed in CI: {why}");
-        eprintln!("Ignoring the tests that need {name}: {why}");
-    }
-    found.ok()
 }
 
 fn install() -> Result<PathBuf, String> {
@@ -70,9 +43,6 @@ fn main() {
         python.ok().filter(|done| done.status.success()).ok_or("no python3 of 3.10 or later".to_owned()),
     );
     let has_exact = available("build123d", install()).map(|python| EXACT_PYTHON.set(python));
-    let needing = |host: bool, trials: Vec<Trial>| {
-        trials.into_iter().map(move |trial| if host { trial } else { trial.with_ignored_flag(true) })
-    };
     let trials = needing(has_python.is_some(), bridges::trials())
         .chain(needing(has_exact.is_some(), exact::trials()))
         .chain(needing(has_exact.is_some(), agreement::trials()))

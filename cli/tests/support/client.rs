@@ -11,7 +11,7 @@ use semloop_contracts::limits::MAX_REPLY_BYTES;
 use serde_json::{Value, json};
 
 /// Only a hang takes this long.
-const PATIENCE: Duration = Duration::from_secs(300);
+pub const PATIENCE: Duration = Duration::from_secs(300);
 
 pub struct Server {
     process: Child,

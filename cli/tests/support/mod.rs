@@ -2,6 +2,7 @@
 #![allow(dead_code, reason = "each test binary uses a part")]
 
 mod client;
+mod trials;
 
 use std::{
     path::{Path, PathBuf},
@@ -11,7 +12,11 @@ use std::{
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-pub use self::client::Server;
+#[allow(unused_imports, reason = "each test binary uses a part")]
+pub use self::{
+    client::{PATIENCE, Server},
+    trials::{available, needing, trial},
+};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_semloop");
 pub const DOC: &str = "doc.semloop";
@@ -60,13 +65,16 @@ impl Site {
         let mut command = Command::new(program);
         command.current_dir(&self.root).env("SEMLOOP_HOME", self.outside.join("home"));
         command.env_remove("USER").env_remove("USERNAME").env_remove(semloop_build123d::PYTHON_VARIABLE);
+        for (name, _) in std::env::vars_os() {
+            if name == "SEMLOOP_TOKEN" || name.to_string_lossy().starts_with("CDT_SKETCHUP_") {
+                command.env_remove(name);
+            }
+        }
         command
     }
 
     pub fn cli(&self, arguments: &[&str]) -> Finished {
-        let output = self.command(BINARY).args(arguments).output().unwrap();
-        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        Finished { status: output.status.code(), stdout, stderr }
+        finish(self.command(BINARY).args(arguments))
     }
 
     /// A server that has had no handshake yet.
@@ -105,6 +113,12 @@ impl Site {
     }
 }
 
+pub fn finish(command: &mut Command) -> Finished {
+    let output = command.output().unwrap();
+    let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    Finished { status: output.status.code(), stdout, stderr }
+}
+
 pub fn checkout() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
 }
@@ -130,6 +144,17 @@ pub fn cube(name: &str, x: f64) -> Value {
 
 pub fn shift(target: impl Into<Value>, vector: [f64; 3]) -> Value {
     step("move_entity", json!({"target": target.into(), "vector": vector}))
+}
+
+/// Minutes of work: each step cuts a curved solid.
+pub fn endless() -> Value {
+    let bite = |at: u32| {
+        let center = [f64::from(at % 100) * 10.0 + 5.0, f64::from(at / 100) * 10.0 + 5.0, 10.0];
+        step("create_sphere", json!({"target": "slab", "operation": "difference", "radius": 3, "center": center}))
+    };
+    let slab = block("slab", [1000.0, 1000.0, 10.0], [0.0; 3]);
+    let steps: Vec<_> = [slab].into_iter().chain((0..3000).map(bite)).collect();
+    json!({"steps": steps, "operation_id": "long", "timeout_s": 600})
 }
 
 #[track_caller]

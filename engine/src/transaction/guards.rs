@@ -47,6 +47,17 @@ pub(crate) fn check(request: &Request, document: &Document, state: &State, unit:
     Ok(if request.options.if_context.is_some() { Covered::All } else { Covered::These(matched) })
 }
 
+pub(crate) fn require_context(request: &Request) -> Result<()> {
+    match request.options.if_context {
+        Some(_) => Ok(()),
+        None => Err(ErrorKind::ContextMismatch
+            .because("`model_open` has moved this shared server to another document, so mutations need `if_context`")
+            .with_hint(
+                "Call `document_info`, see that it is the document you mean, and pass its `context` as `if_context`.",
+            )),
+    }
+}
+
 fn check_context(seen: &Context, document: &Document, state: &State, unit: Unit) -> Result<()> {
     let current = document.context(state);
     if seen.id != current.id {

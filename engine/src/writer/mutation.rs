@@ -52,6 +52,9 @@ impl Writer {
         }
         ticket.start()?;
         locked?;
+        if caller.needs_context {
+            guards::require_context(request)?;
+        }
         let base = self.sync()?;
         if let Some(translator) = &mut request.translator {
             let lowered = Request::transaction(translator.lower(&base, &self.shared.document)?)?;
