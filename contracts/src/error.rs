@@ -44,6 +44,19 @@ pub enum ErrorKind {
     ModelOpenFailed,
     ModelSaveFailed,
     ModelExportFailed,
+    TagNotFound,
+    MaterialNotFound,
+    TextureNotFound,
+    TexturePathEscape,
+    AssetNotFound,
+    AssetPathEscape,
+    AssetIdentityUnverified,
+    AssetDefinitionIdentityMismatch,
+    ArtifactSealNotFound,
+    ArtifactSealCorrupt,
+    ArtifactSealConflict,
+    ArtifactSourceMismatch,
+    ArtifactStale,
     InternalError,
 }
 
@@ -93,6 +106,25 @@ impl ErrorKind {
             ModelNotFound => "Files are looked for in the root folder, which `system_status` names.",
             ModelOpenFailed => "Check that the file is a semloop document and can be read.",
             ModelSaveFailed | ModelExportFailed => "Check that the folder can be written and the disk has room.",
+            TagNotFound => "The `tags` query lists them.",
+            MaterialNotFound => "The `materials` query lists them.",
+            TextureNotFound => "The `textures` query lists the keys in assets/textures.json.",
+            AssetNotFound => "The `assets` query lists the keys in assets/assets.json.",
+            AssetPathEscape | TexturePathEscape => {
+                "A registry's `file` is the bare name of a file in the assets folder."
+            }
+            AssetIdentityUnverified => "In assets/assets.json, give it a `native_version` and its file's `sha256`.",
+            AssetDefinitionIdentityMismatch => {
+                "Delete that definition's instances, or register the new file under a new key."
+            }
+            ArtifactSealNotFound => "Give the `sha256` from `model_save` with `seal: true`.",
+            ArtifactSealCorrupt | ArtifactSealConflict => {
+                "Bring its two files in the accepted folder back from a backup, or remove them and seal again."
+            }
+            ArtifactSourceMismatch => "Give the document that was sealed, or a saved copy of it.",
+            ArtifactStale => {
+                "`diff` from the sealed revision shows what changed. Seal again, or `restore` that revision."
+            }
             InternalError => "This is a fault in semloop. Please report it with the request.",
         }
     }

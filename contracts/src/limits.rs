@@ -16,6 +16,10 @@ pub const MAX_HOLES: usize = 10_000;
 pub const MAX_PROFILE_EDGES: usize = 100_000;
 /// Bytes in a file to import, packed or unpacked.
 pub const MAX_FILE_BYTES: u64 = 2 << 30;
+/// Bytes in a texture's file.
+pub const MAX_TEXTURE_BYTES: u64 = 64 << 20;
+/// Pixels in a texture: 8192 by 8192.
+pub const MAX_TEXTURE_PIXELS: u64 = 1 << 26;
 /// Bytes in a plan or an MCP request.
 pub const MAX_REQUEST_BYTES: usize = 256 << 20;
 /// Bytes of JSON in a reply, pictures aside.

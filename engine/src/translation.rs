@@ -28,6 +28,8 @@ pub trait Translator: Send {
 pub struct Trial<'a> {
     pub before: &'a State,
     pub after: &'a Model,
+    /// The camera as the commit would leave it.
+    pub camera: Option<crate::model::Camera>,
     /// The context after the commit.
     pub context: Context,
     /// The results of the steps that had `as`.

@@ -104,7 +104,10 @@ impl Stage {
 
     fn call(&self, Call { tool, arguments, wanted }: &Call, kept: &mut Kept) -> Finding {
         let before = self.standing()?;
-        let receipt = tool.run(&self.session, kept.fill(arguments)?, &Caller::named("conformance")).receipt;
+        let arguments = kept.fill(arguments)?;
+        let steps = arguments["steps"].as_array().map_or(std::slice::from_ref(&arguments), Vec::as_slice);
+        let sets_camera = steps.iter().any(|step| step["action"] == "set_camera");
+        let receipt = tool.run(&self.session, arguments, &Caller::named("conformance")).receipt;
         let error = &receipt["error"];
         if error["kind"] != json!(wanted.refused) {
             let found =
@@ -114,7 +117,7 @@ impl Stage {
         }
         check_form(&receipt)?;
         if tool.name != "model_open" || !error.is_null() {
-            check_effect(&receipt, &before, &self.standing()?)?;
+            check_effect(&receipt, &before, &self.standing()?, sets_camera)?;
         }
         let matcher = Matcher { kept, faceted: wanted.faceted, max_stated_error: wanted.max_stated_error };
         let whole = Place::root(&receipt);
@@ -142,7 +145,7 @@ fn check_form(receipt: &Value) -> Finding {
     require(rollback["rebuilt"] == false, "the host's abort failed, and the engine had to rebuild it")
 }
 
-fn check_effect(receipt: &Value, before: &Standing, after: &Standing) -> Finding {
+fn check_effect(receipt: &Value, before: &Standing, after: &Standing, sets_camera: bool) -> Finding {
     let should_commit =
         receipt["receipt_kind"] == "operation" && receipt["error"].is_null() && receipt["dry_run"] == false;
     require((receipt["committed"] == true) == should_commit, "`committed` contradicts the rest of the receipt")?;
@@ -150,7 +153,11 @@ fn check_effect(receipt: &Value, before: &Standing, after: &Standing) -> Finding
         return require(before == after, "the revision or the fingerprint changed without a commit");
     }
     let fingerprint = |side: &str| &receipt["model"][side]["model_fingerprint"];
-    require(before.context != after.context, "the commit made no new revision")?;
+    if sets_camera && before.fingerprint == after.fingerprint {
+        require(before.context == after.context, "a commit that only set the camera made a new revision")?;
+    } else {
+        require(before.context != after.context, "the commit made no new revision")?;
+    }
     require(
         (&receipt["context_before"], fingerprint("before")) == (&before.context, &before.fingerprint)
             && (&receipt["context"], fingerprint("after")) == (&after.context, &after.fingerprint),

@@ -7,22 +7,30 @@ use std::{
 use glam::{DAffine3, DVec3};
 use schemars::JsonSchema;
 use semloop_contracts::{
-    Blob, ErrorKind, ExactShape, HostOp, Mesh, OpKind, Properties, Result, Solid, Unit, limits::MAX_NAME_CHARS,
+    Blob, EntityId, ErrorKind, ExactShape, HostOp, Mesh, OpKind, Properties, Result, Solid, Unit,
+    limits::MAX_NAME_CHARS,
 };
 use semloop_geometry::files;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Action, Effect, Plan};
-use crate::{files::FileKind, request::check_name, transaction::Scope, wording};
+use super::{Action, Effect, Plan, import_document::DocumentImport};
+use crate::{
+    files::{FileKind, extension},
+    request::check_name,
+    store::EXTENSION,
+    transaction::Scope,
+    wording,
+};
 
 /// Brings in a file, one entity for each part. STL, OBJ and 3MF work everywhere; STEP, IGES and BREP on an exact
-/// provider. A part that is not closed becomes a mesh.
+/// provider. A part that is not closed becomes a mesh. A .semloop document gives its whole scene.
 #[derive(Deserialize, JsonSchema)]
 pub struct ImportFile {
     /// Relative to the root folder.
     file: String,
-    /// Default: the names in the file, or the file's own. Several parts become "name 1", "name 2" and so on.
+    /// Default: the names in the file, or the file's own. Several parts become "name 1", "name 2" and so on; a
+    /// document's become one group.
     name: Option<String>,
     /// The unit of an STL, OBJ or BREP file, which state none. Default mm.
     file_unit: Option<Unit>,
@@ -61,8 +69,32 @@ impl Action for ImportFile {
     }
 
     fn plan(self, scope: &mut Scope) -> Result<Plan> {
-        let parts = self.read(scope)?;
-        let (result, names) = (scope.new_ids(parts.len())?, self.names(&parts, scope)?);
+        if extension(&self.file) == EXTENSION {
+            let source = scope.root().snapshot(&self.file, scope.document())?;
+            let name = self.name.map(|name| scope.free_name(name)).transpose()?;
+            let import = DocumentImport::new(&self.file, &source).reserving(name.as_deref(), None);
+            return import.plan(scope.context(), name, scope);
+        }
+        FileKind::of(&self.file, scope.descriptor(), ErrorKind::UnsupportedGeometryAction)?;
+        self.plan_parts(scope.root().read(&self.file)?, scope.context(), None, scope)
+    }
+}
+
+impl ImportFile {
+    pub fn of(file: String, file_unit: Option<Unit>) -> Self {
+        Self { file, name: None, file_unit, accept_mismatch: None }
+    }
+
+    /// Makes the parts in the file's `bytes` members of `parent`. None of them takes the name `reserved`.
+    pub fn plan_parts(
+        &self,
+        bytes: Vec<u8>,
+        parent: Option<EntityId>,
+        reserved: Option<&str>,
+        scope: &mut Scope,
+    ) -> Result<Plan> {
+        let parts = self.read(bytes, scope)?;
+        let (result, names) = (scope.new_ids(parts.len())?, self.names(&parts, reserved, scope)?);
         let mut first_use = HashMap::new();
         let mut operations = Vec::new();
         for ((Part { source, placement, .. }, &id), name) in parts.iter().zip(&result).zip(names) {
@@ -80,15 +112,13 @@ impl Action for ImportFile {
                     operations.push(HostOp::Import { id, shape: shape.clone(), placement, properties })
                 }
             }
+            operations.extend((parent != scope.context()).then_some(HostOp::Reparent { id, parent, placement }));
         }
         Ok(Plan { operations, result, ..Plan::default() })
     }
-}
 
-impl ImportFile {
-    fn read(&self, scope: &mut Scope) -> Result<Vec<Part>> {
+    fn read(&self, bytes: Vec<u8>, scope: &mut Scope) -> Result<Vec<Part>> {
         let kind = FileKind::of(&self.file, scope.descriptor(), ErrorKind::UnsupportedGeometryAction)?;
-        let bytes = scope.root().read(&self.file)?;
         if kind.carries_unit() && self.file_unit.is_some() {
             scope.note(format!("{} states its own unit, so `file_unit` was not used.", self.file));
         }
@@ -146,14 +176,14 @@ impl ImportFile {
     }
 
     /// A name that the caller gave must be free. Names from the file are made valid, and numbered until they are.
-    fn names(&self, parts: &[Part], scope: &Scope) -> Result<Vec<String>> {
+    fn names(&self, parts: &[Part], reserved: Option<&str>, scope: &Scope) -> Result<Vec<String>> {
         match (&self.name, parts.len()) {
             (Some(name), 1) => return Ok(vec![scope.free_name(name.clone())?]),
             (Some(name), count) => return (1..=count).map(|at| scope.free_name(format!("{name} {at}"))).collect(),
             (None, _) => {}
         }
         let stem = Path::new(&self.file).file_stem().unwrap_or_default().to_string_lossy();
-        let (mut taken, mut counters) = (HashSet::new(), HashMap::new());
+        let (mut taken, mut counters) = (HashSet::<_>::from_iter(reserved.map(str::to_owned)), HashMap::new());
         let mut name_of = |part: &Part| {
             let given = part.name.as_deref().filter(|name| !name.trim().is_empty()).unwrap_or(&stem);
             let base: String =

@@ -7,12 +7,14 @@ mod create_component;
 mod create_cone;
 mod create_cylinder;
 mod create_mesh;
+mod create_scene;
 mod create_sphere;
 mod create_torus;
 mod delete_entity;
 mod extrude;
 mod group_entities;
 mod hole;
+mod import_document;
 mod import_file;
 mod linear_array;
 mod make_unique;
@@ -20,17 +22,24 @@ mod maker;
 mod mirror_entity;
 mod move_entity;
 mod nesting;
+mod place_asset;
 mod place_instance;
 mod placing;
 mod profile;
 mod radial_array;
+mod remove_material;
 mod remove_rule;
+mod remove_scene;
+mod remove_tag;
 mod restore;
 mod revolve;
 mod rotate_entity;
 mod scale_entity;
+mod set_camera;
+mod set_material;
 mod set_properties;
 mod set_rule;
+mod set_tag;
 mod transform_entity;
 mod ungroup;
 
@@ -43,7 +52,7 @@ use serde_json::Value;
 
 use crate::{
     capabilities::Effect,
-    model::Tables,
+    model::{Camera, Tables},
     request::{self, schema},
     transaction::Scope,
     wording,
@@ -87,6 +96,14 @@ actions! {
     set_properties::SetProperties,
     delete_entity::DeleteEntity,
     import_file::ImportFile,
+    place_asset::PlaceAsset,
+    set_tag::SetTag,
+    remove_tag::RemoveTag,
+    set_material::SetMaterial,
+    remove_material::RemoveMaterial,
+    set_camera::SetCamera,
+    create_scene::CreateScene,
+    remove_scene::RemoveScene,
     set_rule::SetRule,
     remove_rule::RemoveRule,
     restore::Restore,
@@ -114,6 +131,9 @@ pub(crate) struct Plan {
     /// What `expect` and `as` are about.
     pub result: Vec<EntityId>,
     pub tables: Option<Tables>,
+    pub camera: Option<Camera>,
+    /// The files of the textures that are new in `tables`.
+    pub images: Vec<Vec<u8>>,
     pub check: Option<OwnCheck>,
     /// Whether it returns to an earlier state, of which locks and counts of solids are a part.
     pub rewinds: bool,

@@ -1,6 +1,5 @@
-use glam::DAffine3;
 use schemars::JsonSchema;
-use semloop_contracts::{Body, ErrorKind, OpKind, Result};
+use semloop_contracts::{Body, OpKind, Result};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -37,11 +36,7 @@ impl Action for PlaceInstance {
 
     fn plan(self, scope: &mut Scope) -> Result<Plan> {
         let definition = scope.definition(&self.definition)?;
-        let placement = match (self.origin, self.matrix) {
-            (origin, None) => DAffine3::from_translation(scope.point("origin", origin.unwrap_or_default())?),
-            (None, Some(matrix)) => placing::from_matrix(&matrix, **scope)?,
-            _ => return Err(ErrorKind::InvalidArgument.because("give `origin` or `matrix`, not both")),
-        };
+        let placement = placing::from_origin_or_matrix(self.origin, self.matrix, **scope)?;
         let properties = nesting::named(self.name.map(|name| scope.free_name(name)).transpose()?);
         Ok(nesting::put(scope.new_id()?, scope.context(), placement, properties, Body::Instance(definition.id)).into())
     }

@@ -4,7 +4,11 @@ use glam::{DAffine3, DMat3, DMat4, DVec3, DVec4};
 use semloop_contracts::{ErrorKind, HostOp, Properties, Result};
 
 use super::{Plan, nesting};
-use crate::{model::Entity, request::Scale, transaction::Scope};
+use crate::{
+    model::Entity,
+    request::{Point, Scale},
+    transaction::Scope,
+};
 
 /// Applies `change` on top of the entity's placement.
 pub fn transformed(entity: &Entity, change: DAffine3) -> Plan {
@@ -26,6 +30,15 @@ pub fn from_matrix(numbers: &[f64; 16], scale: Scale) -> Result<DAffine3> {
         return Err(ErrorKind::NonInvertibleTransform.because("`matrix` flattens the entity"));
     }
     Ok(placement)
+}
+
+/// A placement that a request gives in one of two ways, or leaves at the origin.
+pub fn from_origin_or_matrix(origin: Option<Point>, matrix: Option<[f64; 16]>, scale: Scale) -> Result<DAffine3> {
+    match (origin, matrix) {
+        (origin, None) => Ok(DAffine3::from_translation(scale.point("origin", origin.unwrap_or_default())?)),
+        (None, Some(matrix)) => from_matrix(&matrix, scale),
+        _ => Err(ErrorKind::InvalidArgument.because("give `origin` or `matrix`, not both")),
+    }
 }
 
 /// A linear map that leaves `fixed` where it is.

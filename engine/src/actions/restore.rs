@@ -39,6 +39,7 @@ impl Action for Restore {
                 scope.checks().equal("model_fingerprint", standing.model_fingerprint, reached);
                 Ok(())
             })),
+            ..Plan::default()
         })
     }
 }

@@ -115,15 +115,19 @@ impl Call for Diff {
         let found = document.difference(&self.from.0, &to)?;
         let [created, modified, deleted] = ["created", "modified", "deleted"]
             .map(|verb| found.changes.iter().filter(|change| change.verb() == verb).collect::<Vec<_>>());
+        let [rules, tags, materials, scenes] = found.tables.each_ref().map(|(table, phrases)| (*table, phrases.len()));
         let lists = [
             ("created", created.len()),
             ("modified", modified.len()),
             ("deleted", deleted.len()),
-            ("rules", found.rule_changes.len()),
+            rules,
+            tags,
+            materials,
+            scenes,
         ];
         let mut result = page_of_lists(lists, &self.paging, 0, |list, at| match list {
             0..3 => [&created, &modified, &deleted][list][at].to_json(unit),
-            _ => json!(found.rule_changes[at]),
+            _ => json!(found.tables[list - 3].1[at]),
         })?;
         (result["from"], result["to"]) = (json!(found.from.revision_name()), json!(found.to.revision_name()));
         Ok(result)

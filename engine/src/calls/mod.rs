@@ -1,5 +1,7 @@
 //! Every call that is not a mutation. A call is its arguments, whose doc comments are its help text.
 
+mod appearance;
+mod assets;
 mod entities;
 mod help;
 mod history;

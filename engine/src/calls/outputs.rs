@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use super::{Call, Paging, View};
 use crate::{
     Root,
-    files::{ExactExport, FileKind, export_meshes, extension},
+    files::{ExactExport, FileKind, export_meshes, extension, seal},
     model::{Model, Occurrence},
     request::{Direction, Scale, Target, UnitChoice},
     store::EXTENSION,
@@ -190,6 +190,8 @@ pub struct ModelSave {
     /// A name that ends in .semloop, relative to the root folder. The server stays on the open document.
     file: Option<String>,
     overwrite: Option<bool>,
+    /// Also keeps it as accepted/SHA256.semloop, for the query `verify_artifact`.
+    seal: Option<bool>,
 }
 
 impl Call for ModelSave {
@@ -202,10 +204,11 @@ impl Call for ModelSave {
         let path =
             self.file.as_ref().map_or(Ok(document.path().to_owned()), |file| settings.root.document_path(file))?;
         let mut saved = view.state.standing.clone();
-        match self.file.filter(|_| path != document.path()) {
+        let (seals, mut copy) = (self.seal == Some(true), None);
+        match self.file.as_ref().filter(|_| path != document.path()) {
             None => document.fold_log(),
             Some(file) => {
-                let staged = settings.root.stage(&file, self.overwrite == Some(true))?;
+                let staged = settings.root.stage(file, self.overwrite == Some(true))?;
                 if path.exists() && !settings.owner_rules.is_empty() {
                     return Err(ErrorKind::RuleViolated
                         .because("under the owner's rules, no document may be replaced")
@@ -213,8 +216,16 @@ impl Call for ModelSave {
                 }
                 let _lock = crate::store::claim_destination(&path)?;
                 saved = document.copy_to(&path.with_file_name(&staged.temporary))?;
+                copy = seals.then(|| staged.read()).transpose()?;
                 staged.publish()?;
             }
+        }
+        if seals {
+            let bytes = copy.map_or_else(|| seal::copy_of(&settings.root, document), Ok)?;
+            let mut result = seal::seal(&settings.root, &bytes, document)?;
+            (result["path"], result["sealed"]) = (json!(path.to_string_lossy()), json!(true));
+            result["file"] = json!(self.file.as_deref().unwrap_or(&path.to_string_lossy()));
+            return Ok(result);
         }
         Ok(json!({
             "path": path.to_string_lossy(),

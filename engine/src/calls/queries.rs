@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// A call that is reached through `query`.
-trait Question: Call {
+pub(super) trait Question: Call {
     fn example() -> Value {
         json!({})
     }
@@ -42,8 +42,19 @@ impl Definition {
 }
 
 pub fn all() -> &'static [Definition] {
-    static ALL: LazyLock<Vec<Definition>> =
-        LazyLock::new(|| vec![Definition::of::<Verify>(), Definition::of::<Rules>()]);
+    static ALL: LazyLock<Vec<Definition>> = LazyLock::new(|| {
+        vec![
+            Definition::of::<Verify>(),
+            Definition::of::<Rules>(),
+            Definition::of::<super::appearance::Materials>(),
+            Definition::of::<super::appearance::Tags>(),
+            Definition::of::<super::appearance::Scenes>(),
+            Definition::of::<super::appearance::CurrentCamera>(),
+            Definition::of::<super::assets::Assets>(),
+            Definition::of::<super::assets::Textures>(),
+            Definition::of::<super::assets::VerifyArtifact>(),
+        ]
+    });
     &ALL
 }
 

@@ -39,6 +39,10 @@ impl Effect {
     pub const DELETES: Self = Self::new("persistent_id_consumed", "not_idempotent", true);
     pub const SETS_RULE: Self = Self::new("name_identity", "name_upsert", false);
     pub const REMOVES_RULE: Self = Self::new("name_identity", "not_idempotent", true);
+    pub const SETS_NAMED: Self = Self::SETS_RULE;
+    pub const ADDS_NAMED: Self = Self::new("name_identity", "not_idempotent", false);
+    pub const REMOVES_NAMED: Self = Self::REMOVES_RULE;
+    pub const LOOKS: Self = Self::new("none", "absolute_replay_safe", false);
     pub const REWINDS: Self = Self::new("earlier_ids_return", "absolute_replay_safe", true);
     const ANY: Self = Self::new("action_defined", "once_for_each_operation_id", true);
     const READS: Self = Self::new("none", "read_only", false);
@@ -106,6 +110,8 @@ pub fn limits() -> BTreeMap<String, Value> {
         ("max_holes", json!(limits::MAX_HOLES)),
         ("max_profile_edges", json!(limits::MAX_PROFILE_EDGES)),
         ("max_file_bytes", json!(limits::MAX_FILE_BYTES)),
+        ("max_texture_bytes", json!(limits::MAX_TEXTURE_BYTES)),
+        ("max_texture_pixels", json!(limits::MAX_TEXTURE_PIXELS)),
         ("max_request_bytes", json!(limits::MAX_REQUEST_BYTES)),
         ("max_reply_bytes", json!(limits::MAX_REPLY_BYTES)),
         ("max_name_characters", json!(limits::MAX_NAME_CHARS)),

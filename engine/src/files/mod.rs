@@ -3,6 +3,8 @@
 mod exact;
 mod export;
 mod kind;
+mod registry;
+pub(crate) mod seal;
 
 use std::{
     io::{self, Read, Write},
@@ -11,10 +13,18 @@ use std::{
 
 use cap_std::{ambient_authority, fs::Dir};
 use semloop_contracts::{Error, ErrorKind, Result, limits::MAX_FILE_BYTES};
+use sha2::{Digest, Sha256};
 
 pub use self::kind::FileKind;
-pub(crate) use self::{exact::ExactExport, export::export_meshes};
-use crate::{receipts, store::EXTENSION};
+pub(crate) use self::{
+    exact::ExactExport,
+    export::export_meshes,
+    registry::{ASSET_ATTRIBUTES, ASSET_FOLDER, Asset, Registry},
+};
+use crate::{
+    receipts,
+    store::{Document, EXTENSION, Snapshot},
+};
 
 /// Where `file` arguments lead.
 #[derive(Clone, Debug)]
@@ -26,6 +36,11 @@ pub struct Root {
 /// A file name's extension in lower case.
 pub(crate) fn extension(file: &str) -> String {
     Path::new(file).extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+/// In lower-case hexadecimal digits.
+fn sha256(bytes: &[u8]) -> String {
+    format!("{:x}", Sha256::digest(bytes))
 }
 
 impl Root {
@@ -103,18 +118,46 @@ impl Root {
     }
 
     pub(crate) fn read(&self, file: &str) -> Result<Vec<u8>> {
+        self.read_at_most(file, MAX_FILE_BYTES)
+    }
+
+    /// The bytes of a file that may be a document. Reading the `open` one would drop SQLite's locks on it.
+    fn read_unless_open(&self, file: &str, open: &Document) -> Result<Vec<u8>> {
+        if open.is_at(&self.real_path(file)?) {
+            return Err(ErrorKind::DocumentInUse
+                .because(format!("{file:?} is the open document"))
+                .with_hint("Move to another one with `model_open` first."));
+        }
+        self.read(file)
+    }
+
+    /// A private copy of a document as of its newest commit.
+    pub(crate) fn snapshot(&self, file: &str, open: &Document) -> Result<Snapshot> {
+        let path = self.document_path(file)?;
+        if open.is_at(&path) {
+            return Snapshot::of_open(open);
+        }
+        let bytes = self.read(file)?;
+        let log = match self.read(&format!("{}-wal", path.display())) {
+            Err(error) if error.kind == ErrorKind::ModelNotFound => None,
+            log => Some(log?),
+        };
+        Snapshot::of_bytes(&bytes, log.as_deref()).map_err(|error| error.about(file))
+    }
+
+    pub(crate) fn read_at_most(&self, file: &str, limit: u64) -> Result<Vec<u8>> {
         let (folder, way) = self.locate(file)?;
         let failed = |error| self.failure(file, &error, ErrorKind::InvalidArgument);
         let metadata = folder.metadata(&way).map_err(failed)?;
         if !metadata.is_file() {
             return Err(ErrorKind::InvalidArgument.because(format!("{file:?} is not an ordinary file")));
         }
-        if metadata.len() > MAX_FILE_BYTES {
-            let message = format!("{file:?} has {} bytes; the limit is {MAX_FILE_BYTES}", metadata.len());
+        if metadata.len() > limit {
+            let message = format!("{file:?} has {} bytes; the limit is {limit}", metadata.len());
             return Err(ErrorKind::ComplexityBudgetExceeded.because(message));
         }
         let mut bytes = Vec::with_capacity(metadata.len() as usize);
-        folder.open(&way).and_then(|file| file.take(MAX_FILE_BYTES).read_to_end(&mut bytes)).map_err(failed)?;
+        folder.open(&way).and_then(|file| file.take(limit).read_to_end(&mut bytes)).map_err(failed)?;
         Ok(bytes)
     }
 
@@ -196,7 +239,11 @@ impl Staged {
     /// Writes the bytes, and gives them as read back from the file.
     pub fn write(&self, bytes: &[u8]) -> Result<Vec<u8>> {
         let written = self.folder.create(&self.temporary).and_then(|mut file| file.write_all(bytes));
-        written.and_then(|()| self.folder.read(&self.temporary)).map_err(|error| self.failed(&error))
+        written.map_err(|error| self.failed(&error)).and_then(|()| self.read())
+    }
+
+    pub fn read(&self) -> Result<Vec<u8>> {
+        self.folder.read(&self.temporary).map_err(|error| self.failed(&error))
     }
 
     pub fn publish(self) -> Result<()> {

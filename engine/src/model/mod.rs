@@ -3,10 +3,11 @@
 mod change;
 mod drawing;
 mod nesting;
+mod tables;
 mod topology;
 mod tree;
 
-use std::{collections::BTreeMap, ops::Deref, sync::Arc};
+use std::{ops::Deref, sync::Arc};
 
 use glam::DVec3;
 use rpds::RedBlackTreeSetSync;
@@ -20,8 +21,9 @@ use self::tree::Tree;
 pub use self::{
     drawing::Drawing,
     nesting::{Contents, Occurrence, Shapes},
+    tables::{Camera, Material, Tables, Texture},
 };
-use crate::{request::Target, rules::Rule};
+use crate::request::Target;
 
 /// An entity's facts, with the fingerprint that they were given when first read.
 #[derive(Debug, Serialize, Deserialize)]
@@ -73,27 +75,6 @@ impl Deref for Entity {
 impl std::fmt::Display for Entity {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         self.facts.fmt(f)
-    }
-}
-
-/// The state that belongs to no entity. An empty table is left out, so adding a kind changes no fingerprint.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Tables {
-    /// What the unit `model` means.
-    pub unit: Unit,
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub rules: BTreeMap<String, Rule>,
-}
-
-impl Tables {
-    /// How the rules differ in `later`, a phrase for each.
-    pub fn rule_changes(&self, later: &Self) -> Vec<String> {
-        let removed = self.rules.keys().filter(|name| !later.rules.contains_key(*name)).map(|name| (name, "removed"));
-        let set = later.rules.iter().filter_map(|(name, rule)| match self.rules.get(name) {
-            None => Some((name, "added")),
-            Some(old) => (old != rule).then_some((name, "changed")),
-        });
-        set.chain(removed).map(|(name, verb)| format!("the rule {name:?} was {verb}")).collect()
     }
 }
 
@@ -198,10 +179,10 @@ impl Model {
         self.entities.differences(&later.entities).into_iter().map(change).collect()
     }
 
-    /// How `later` differs, a line for each entity and rule.
+    /// How `later` differs, a line for each entity, rule, tag, material and scene.
     pub fn describe_changes(&self, later: &Self) -> Vec<String> {
         let entities = self.changes_to(later).into_iter().map(|change| change.describe(later.tables.unit));
-        entities.chain(self.tables.rule_changes(&later.tables)).collect()
+        entities.chain(self.tables.changes_to(&later.tables)).collect()
     }
 
     pub fn named(&self, name: &str) -> impl Iterator<Item = EntityId> {

@@ -1,4 +1,4 @@
-//! Checking a document against itself: the hash chain, every kept revision, and every shape.
+//! Checking a document against itself: the hash chain, every kept revision, and every shape and image.
 
 use std::{
     collections::{BTreeMap, HashMap},
@@ -13,7 +13,7 @@ use super::{
     Document, Entry, EntryKind, State,
     entry::{self, from_text, hash_text},
     format::{self, TABLES_ROW, unreadable},
-    past,
+    images, past,
 };
 use crate::model::Entity;
 
@@ -25,6 +25,7 @@ pub struct Audit {
     pub entries: usize,
     pub revisions: usize,
     pub shapes: usize,
+    pub images: usize,
     /// The newest entry's hash. It covers the whole journal, so a copy kept elsewhere shows a later rewrite.
     pub head: Option<Fingerprint>,
     pub faults: Vec<String>,
@@ -66,6 +67,10 @@ impl Audit {
         self.tail(connection)?;
         let layouts = self.shapes(connection)?;
         self.records(connection, &layouts)?;
+        for (key, is_whole) in images::audit(connection)? {
+            self.require(is_whole, || format!("the image {key:.12} of a texture is missing or damaged"));
+            self.images += 1;
+        }
         self.revisions(connection, &super::read_state(connection, None)?, &revisions)
     }
 

@@ -1,8 +1,9 @@
 //! Copies of a document, made beside a running writer.
 
-use std::path::Path;
+use std::{ops::Deref, path::Path};
 
 use semloop_contracts::{ErrorKind, Result};
+use tempfile::TempDir;
 
 use super::{Document, Lock, Standing, entry, format};
 
@@ -23,6 +24,51 @@ impl Document {
         // They are just as safe where they are.
         let _ = self.connection.lock().execute_batch("PRAGMA wal_checkpoint(PASSIVE)");
     }
+}
+
+/// A private copy of a document, so that reading it writes nothing beside the original.
+pub(crate) struct Snapshot {
+    document: Document,
+    _folder: TempDir,
+}
+
+impl Snapshot {
+    /// From the bytes of a document's file, and those of its write-ahead log if it has one.
+    pub fn of_bytes(file: &[u8], log: Option<&[u8]>) -> Result<Self> {
+        Self::made_by(|path| {
+            let write_log = |log| std::fs::write(path.with_file_name("copy-wal"), log);
+            std::fs::write(path, file).and_then(|()| log.map_or(Ok(()), write_log)).map_err(no_room)
+        })
+    }
+
+    pub fn of_open(document: &Document) -> Result<Self> {
+        Self::made_by(|path| document.copy_to(path).map(drop))
+    }
+
+    fn made_by(write: impl FnOnce(&Path) -> Result<()>) -> Result<Self> {
+        let folder = tempfile::tempdir().map_err(no_room)?;
+        let path = folder.path().join("copy");
+        write(&path)?;
+        let document = Document::open(&path).map_err(|mut error| {
+            error.message = error.message.replace(&*path.to_string_lossy(), "the file");
+            error
+        })?;
+        Ok(Self { document, _folder: folder })
+    }
+}
+
+impl Deref for Snapshot {
+    type Target = Document;
+
+    fn deref(&self) -> &Document {
+        &self.document
+    }
+}
+
+fn no_room(error: std::io::Error) -> semloop_contracts::Error {
+    ErrorKind::ModelOpenFailed
+        .because(format!("no temporary copy could be made: {error}"))
+        .with_hint("Check that the system's temporary folder has room.")
 }
 
 /// Locks a path that a copy is about to take, unless some process has a document open there.

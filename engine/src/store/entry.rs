@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
 use super::format::unreadable;
+use crate::model::Camera;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -87,7 +88,7 @@ impl Event {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Standing {
     pub document: String,
-    /// How many commits and outside edits there have been.
+    /// How many commits and outside edits there have been, apart from commits that only set the camera.
     pub revision: u32,
     pub model_fingerprint: Fingerprint,
     pub next_id: u32,
@@ -96,6 +97,9 @@ pub struct Standing {
     /// Why writes are refused.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub quarantine: Option<String>,
+    /// The view that was last set. It is no part of the model, so it is in no revision or fingerprint.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub camera: Option<Camera>,
 }
 
 impl Standing {

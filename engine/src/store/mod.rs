@@ -6,6 +6,7 @@ mod audit;
 mod copy;
 mod entry;
 mod format;
+mod images;
 mod journal;
 mod lock;
 mod past;
@@ -31,7 +32,7 @@ pub use self::{
     shrink::{Shrunk, shrink},
 };
 pub(crate) use self::{
-    copy::claim_destination,
+    copy::{Snapshot, claim_destination},
     entry::{Detail, Lists},
     lock::Lock,
     past::revision_number,
@@ -68,6 +69,8 @@ pub struct Document {
     connection: Mutex<Connection>,
     state: Mutex<Arc<State>>,
     shapes: Mutex<HashMap<ShapeKey, Arc<Shape>>>,
+    /// Shapes from another document, which the running transaction brings in.
+    borrowed: Mutex<HashMap<ShapeKey, Arc<Shape>>>,
     /// The last long answers, since a client that pages through one asks for it many times.
     last_lists: Mutex<Option<Arc<FullLists>>>,
     last_difference: Mutex<Option<Arc<Difference>>>,
@@ -89,6 +92,7 @@ impl Document {
                 next_id: 1,
                 horizon: 0,
                 quarantine: None,
+                camera: None,
             };
             let event = Event { host: Some(HostStamp::of(descriptor)), ..event };
             entry::append(connection, None, event, standing, [None, None])
@@ -117,6 +121,7 @@ impl Document {
             connection: Mutex::new(connection),
             state: Mutex::new(Arc::new(state)),
             shapes: Mutex::default(),
+            borrowed: Mutex::default(),
             last_lists: Mutex::default(),
             last_difference: Mutex::default(),
         })
@@ -124,6 +129,20 @@ impl Document {
 
     pub fn path(&self) -> &Path {
         &self.path
+    }
+
+    /// Whether `path` leads to this document's file, which must never be read as plain bytes.
+    pub(crate) fn is_at(&self, path: &Path) -> bool {
+        path == self.path || (self.file_id.is_some() && file_id(path) == self.file_id)
+    }
+
+    /// Lets the host fetch a shape that is not stored yet, until the next transaction starts.
+    pub(crate) fn borrow_shape(&self, key: ShapeKey, shape: Arc<Shape>) {
+        self.borrowed.lock().insert(key, shape);
+    }
+
+    pub(crate) fn return_borrowed_shapes(&self) {
+        self.borrowed.lock().clear();
     }
 
     pub fn context(&self, state: &State) -> Context {
@@ -200,8 +219,8 @@ impl ShapeSource for Document {
     fn shape(&self, key: ShapeKey) -> Result<Arc<Shape>> {
         const CACHED_TRIANGLES: usize = 2_000_000;
         const CACHED_SHAPES: usize = 2_000;
-        if let Some(shape) = self.shapes.lock().get(&key) {
-            return Ok(shape.clone());
+        if let Some(shape) = [&self.shapes, &self.borrowed].iter().find_map(|held| held.lock().get(&key).cloned()) {
+            return Ok(shape);
         }
         let bytes: Option<Vec<u8>> = (self.connection.lock().prepare_cached("SELECT bytes FROM shapes WHERE key = ?"))
             .and_then(|mut select| select.query_row([key.0.to_string()], |row| row.get(0)).optional())

@@ -16,7 +16,8 @@ pub(crate) struct Difference {
     pub from: Standing,
     pub to: Standing,
     pub changes: Vec<Change>,
-    pub rule_changes: Vec<String>,
+    /// Each table's name, with a phrase for each row that differs.
+    pub tables: [(&'static str, Vec<String>); 4],
 }
 
 impl Document {
@@ -29,8 +30,8 @@ impl Document {
             return Ok(last);
         }
         let ((from, earlier), (to, later)) = (self.model_at(from)?, self.model_at(to)?);
-        let (changes, rule_changes) = (earlier.changes_to(&later), earlier.tables().rule_changes(later.tables()));
-        Ok(self.last_difference.lock().insert(Arc::new(Difference { from, to, changes, rule_changes })).clone())
+        let (changes, tables) = (earlier.changes_to(&later), earlier.tables().changes_by_table(later.tables()));
+        Ok(self.last_difference.lock().insert(Arc::new(Difference { from, to, changes, tables })).clone())
     }
 
     /// The model at a checkpoint, a `context.revision`, or a bare revision number.

@@ -100,6 +100,7 @@ impl Pen {
             for (key, bytes) in shapes {
                 keep.execute(params![key.0.to_string(), bytes])?;
             }
+            super::images::keep(connection, change.images())?;
             let mut save = connection
                 .prepare_cached("INSERT INTO undo VALUES (?1, ?2, (SELECT record FROM state WHERE id = ?2))")?;
             let mut put = connection.prepare_cached("REPLACE INTO state VALUES (?, ?, ?)")?;

@@ -67,6 +67,7 @@ fn drop_history(connection: &Connection, horizon: u32) -> rusqlite::Result<usize
                                      FROM (SELECT record FROM state UNION ALL SELECT record FROM undo))
                    WHERE used IS NOT NULL)";
     connection.execute(sql, [])?;
+    super::images::drop_unused(connection)?;
     let sql = "DELETE FROM journal WHERE revision < ? AND seq > 1 AND checkpoint IS NULL
                AND NOT (kind = 'commit' AND operation_id IS NOT NULL)";
     let dropped = connection.execute(sql, [horizon])?;

@@ -73,7 +73,7 @@ fn check_context(seen: &Context, document: &Document, state: &State, unit: Unit)
         Ok((_, then)) => match then.changes_to(&state.model) {
             changes if !changes.is_empty() => format!("since then {}", summarize(&changes, unit)),
             _ if then.same_tables(&state.model) => "the commits since then have left the model as it was".to_owned(),
-            _ => format!("since then {}", crate::wording::list(then.tables().rule_changes(state.model.tables()), 4)),
+            _ => format!("since then {}", crate::wording::list(then.tables().changes_to(state.model.tables()), 4)),
         },
     };
     let message = format!("the document is at revision {}, not the one in `if_context`; {since}", current.revision);

@@ -19,8 +19,8 @@ use std::{
 };
 
 use semloop_contracts::{
-    Body, CheckSource, EntityId, EntityState, ErrorKind, HostOp, ModelState, Properties, Result, Rollback, Shape,
-    ShapeKey, Stop,
+    Body, CheckSource, EntityId, EntityState, ErrorKind, Fingerprint, HostOp, ModelState, Properties, Result, Rollback,
+    Shape, ShapeKey, Stop,
 };
 
 pub use self::expect::Expect;
@@ -30,7 +30,7 @@ use crate::{
     actions::Plan,
     engine::{Caller, Shared},
     host::Host,
-    model::{Change, Entity, Model, summarize},
+    model::{Camera, Change, Entity, Model, Texture, summarize},
     request::{Scale, Step},
     rules::Inspector,
     store::{Standing, State},
@@ -44,13 +44,17 @@ pub(crate) struct Verified {
     model: Model,
     changes: Vec<Change>,
     next_id: u32,
+    /// Present if a step set it.
+    camera: Option<Camera>,
+    /// The files of the textures that are new in the model.
+    images: BTreeMap<Fingerprint, Vec<u8>>,
 }
 
 impl Verified {
     /// What a host was found to hold. Nobody asked for it, so there is nothing to check it against.
     pub fn observed(base: Arc<State>, changes: Vec<Change>) -> Self {
         let next_id = changes.iter().map(|change| change.id.0.saturating_add(1)).fold(base.standing.next_id, u32::max);
-        Self { model: applied(&base.model, &changes), base, changes, next_id }
+        Self { model: applied(&base.model, &changes), base, changes, next_id, camera: None, images: BTreeMap::new() }
     }
 
     pub fn base(&self) -> &State {
@@ -65,11 +69,25 @@ impl Verified {
         &self.changes
     }
 
-    /// Where the document will stand once this is committed.
+    pub fn camera(&self) -> Option<Camera> {
+        self.camera
+    }
+
+    pub fn images(&self) -> &BTreeMap<Fingerprint, Vec<u8>> {
+        &self.images
+    }
+
+    /// Where the document will stand once this is committed. Looking around keeps the revision, and so every guard.
     pub fn standing(&self) -> Standing {
-        let Standing { revision, .. } = self.base.standing;
-        let (model_fingerprint, next_id) = (self.model.fingerprint(), self.next_id);
-        Standing { revision: revision + 1, model_fingerprint, next_id, ..self.base.standing.clone() }
+        let base = &self.base.standing;
+        let only_looks = self.camera.is_some() && self.changes.is_empty() && self.model.same_tables(&self.base.model);
+        Standing {
+            revision: base.revision + u32::from(!only_looks),
+            model_fingerprint: self.model.fingerprint(),
+            next_id: self.next_id,
+            camera: self.camera.or(base.camera),
+            ..base.clone()
+        }
     }
 }
 
@@ -95,6 +113,8 @@ pub(crate) struct Transaction<'a> {
     scale: Scale,
     model: Model,
     next_id: u32,
+    camera: Option<Camera>,
+    images: BTreeMap<Fingerprint, Vec<u8>>,
     labels: BTreeMap<String, Vec<EntityId>>,
     /// The group or definition that the running step creates in.
     context: Option<EntityId>,
@@ -118,6 +138,7 @@ pub(crate) struct Run<'a> {
 
 impl<'a> Transaction<'a> {
     pub fn new(shared: &'a Shared, host: &'a mut Host, base: Arc<State>, scale: Scale) -> Self {
+        shared.document.return_borrowed_shapes();
         Self {
             shared,
             host,
@@ -125,6 +146,8 @@ impl<'a> Transaction<'a> {
             model: base.model.clone(),
             next_id: base.standing.next_id,
             base,
+            camera: None,
+            images: BTreeMap::new(),
             labels: BTreeMap::new(),
             context: None,
             last_shape: None,
@@ -158,7 +181,12 @@ impl<'a> Transaction<'a> {
         if !model.same_tables(&self.model) {
             model.set_tables(self.model.tables().clone());
         }
-        Ok(Verified { base, model, changes, next_id: self.next_id })
+        let mut images = std::mem::take(&mut self.images);
+        if !images.is_empty() {
+            let used = model.tables().images();
+            images.retain(|key, _| used.contains(key));
+        }
+        Ok(Verified { base, model, changes, next_id: self.next_id, camera: self.camera, images })
     }
 
     fn step(&mut self, number: usize, step: Step, run: &Run) -> Result<()> {
@@ -180,6 +208,8 @@ impl<'a> Transaction<'a> {
         if let Some(tables) = plan.tables {
             self.model.set_tables(tables);
         }
+        self.camera = plan.camera.or(self.camera);
+        self.images.extend(plan.images.into_iter().map(|image| (Texture::key_of(&image), image)));
         effects::check(&prediction, &changes, &mut Scope(self))?;
         if !plan.rewinds {
             structure::check_locks(&changes, &before, &Scope(self))?;
@@ -276,7 +306,14 @@ impl<'a> Transaction<'a> {
     pub fn submit_to(&mut self, translator: &mut dyn Translator, change: &Verified) -> Result<()> {
         let (context, labels) = (self.shared.document.context_at(&change.standing()), std::mem::take(&mut self.labels));
         let shapes = &mut |entity: &Entity| Scope(self).shape(entity);
-        translator.judge(Trial { before: &change.base, after: &change.model, context, labels: &labels, shapes })
+        translator.judge(Trial {
+            before: &change.base,
+            after: &change.model,
+            camera: change.standing().camera,
+            context,
+            labels: &labels,
+            shapes,
+        })
     }
 
     /// The first few entities that a change creates or modifies.

@@ -36,6 +36,11 @@ impl Scope<'_, '_> {
         &self.0.shared.document
     }
 
+    /// The view as the steps so far have left it.
+    pub fn camera(&self) -> crate::model::Camera {
+        self.0.camera.or(self.0.base.standing.camera).unwrap_or_default()
+    }
+
     pub fn root(&self) -> &Root {
         &self.0.shared.settings.root
     }

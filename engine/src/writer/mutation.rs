@@ -197,11 +197,14 @@ fn describe(change: &Verified, document: &Document, receipt: &mut Receipt) {
 }
 
 fn summarize_commit(change: &Verified, scale: Scale) -> String {
-    match (change.changes(), change.base().model.same_tables(change.model())) {
-        ([], true) => "nothing changed".to_owned(),
-        ([], false) => crate::wording::list(change.base().model.tables().rule_changes(change.model().tables()), 4),
-        (changes, _) => summarize(changes, scale.unit),
-    }
+    let (before, after) = (&change.base().model, change.model());
+    let phrases = [
+        (!change.changes().is_empty()).then(|| summarize(change.changes(), scale.unit)),
+        (!before.same_tables(after)).then(|| crate::wording::list(before.tables().changes_to(after.tables()), 4)),
+        change.camera().map(|_| "the camera was set".to_owned()),
+    ];
+    let summary = phrases.into_iter().flatten().reduce(|all, next| format!("{all}; {next}"));
+    summary.unwrap_or_else(|| "nothing changed".to_owned())
 }
 
 fn refusal(title: &str, error: &Error) -> String {
