@@ -51,9 +51,16 @@ fn help_examples() -> Suite {
     let [o, x, y, z] = ["0 0 0", "1 0 0", "0 1 0", "0 0 1"];
     let stl =
         ["solid", &[[o, y, x], [o, x, z], [o, z, y], [x, y, z]].map(facet).join("\n"), "endsolid"].map(str::to_owned);
+    let nothing = json!({"tool": "document_info"});
+    let to_ask_about = json!({"steps": [
+        {"action": "create_box", "params": {"name": "plate", "dimensions": [40, 20, 10]}},
+        {"action": "create_box", "params": {"name": "board", "dimensions": [40, 20, 2], "origin": [0, 0, 12]}},
+        {"action": "create_component", "params": {"targets": ["board"], "name": "lid", "definition_name": "shelf"}},
+    ]});
     let example = |topic: &str, tool: &str| {
         json!({"name": if topic.is_empty() { "overview" } else { topic }, "steps": [
             {"write": "bracket.stl", "lines": stl},
+            if tool == "query" { &to_ask_about } else { &nothing },
             {"tool": "help", "topic": topic, "keep": "page", "gives": {"example.tool": tool}},
             {"tool": tool, "arguments": "@page.result.example.arguments"},
         ]})

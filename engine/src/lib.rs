@@ -16,6 +16,7 @@ pub mod request;
 pub mod rules;
 mod selector;
 pub mod store;
+mod surfaces;
 mod ticket;
 mod transaction;
 pub mod translation;

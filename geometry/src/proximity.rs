@@ -10,6 +10,7 @@ mod overlap;
 mod placed;
 mod sheets;
 pub(crate) mod triangle;
+mod volume;
 
 use glam::{DAffine3, DVec3};
 use semloop_contracts::Mesh;
@@ -69,4 +70,10 @@ pub fn penetration(a: Body, b: Body, tolerance: f64) -> Option<Penetration> {
     } else {
         sheets::crossing(&a, &b, threshold)
     }
+}
+
+/// The volume that lies in both bodies, if both are closed. It is exact for their triangles, up to rounding.
+pub fn shared_volume(a: Body, b: Body) -> Option<f64> {
+    let placed = Placed::new(a).zip(Placed::new(b));
+    (a.closed && b.closed).then(|| placed.map_or(0.0, |(a, b)| volume::shared(&a, &b)))
 }

@@ -7,7 +7,7 @@ use proptest::{prelude::*, test_runner::RngSeed};
 use semloop_contracts::{Mesh, Solid};
 use semloop_geometry::{
     facet,
-    proximity::{Body, Closest, Index, Penetration, closest, penetration},
+    proximity::{Body, Closest, Index, Penetration, closest, penetration, shared_volume},
 };
 
 const TOLERANCE: f64 = 1e-6;
@@ -316,4 +316,41 @@ proptest! {
         let expected = [one, far].iter().any(|piece| piece.0.max(other.0).cmplt(piece.1.min(other.1)).all());
         prop_assert_eq!(overlap(&pieces, &posed_box(other, pose, 3), TOLERANCE).is_some(), expected);
     }
+}
+
+/// Checks the shared volume in every pose and both orders.
+#[track_caller]
+fn assert_volume(a: &Part, b: &Part, expected: f64) {
+    for (pose, (a, b)) in poses().into_iter().flat_map(|pose| [(pose, (a, b)), (pose, (b, a))]) {
+        let found = shared_volume(a.body(pose), b.body(pose)).unwrap();
+        assert!((found - expected).abs() < 1e-9 * expected.max(1000.0), "{found}, not {expected}");
+    }
+}
+
+#[test]
+fn shared_volume_is_exact_for_flat_faces() {
+    let hollow = cube().with(block([2.0; 3], [8.0; 3]).inverted());
+    let about_center = |linear| {
+        let shift = DAffine3::from_translation(DVec3::splat(5.0));
+        cube().placed(shift * linear * shift.inverse())
+    };
+    assert_volume(&cube(), &cube(), 1000.0);
+    assert_volume(&cube(), &block([10.0, 0.0, 0.0], [20.0, 10.0, 10.0]), 0.0);
+    assert_volume(&cube(), &block([0.0, 0.0, 10.0], [10.0, 10.0, 20.0]), 0.0);
+    assert_volume(&cube(), &block([7.0, 0.0, 0.0], [20.0, 10.0, 10.0]), 300.0);
+    assert_volume(&cube(), &block([1.0; 3], [3.0; 3]), 8.0);
+    assert_volume(&hollow, &block([3.0; 3], [7.0; 3]), 0.0);
+    assert_volume(&hollow, &block([1.0; 3], [9.0; 3]), 512.0 - 216.0);
+    assert_volume(&cube(), &about_center(DAffine3::from_rotation_x(FRAC_PI_4)), 2000.0 * (SQRT_2 - 1.0));
+    assert_volume(&cube(), &about_center(DAffine3::from_scale(dvec3(-0.5, 3.0, 1.0))), 500.0);
+    assert_volume(&cube().baked(poses()[1]), &block([7.0, 0.0, 0.0], [20.0; 3]).baked(poses()[1]), 300.0);
+    let open = sheet([0.0, 0.0, 5.0], DVec3::X, DVec3::Y, 1);
+    assert_eq!(shared_volume(cube().body(DAffine3::IDENTITY), open.body(DAffine3::IDENTITY)), None);
+}
+
+#[test]
+fn shared_volume_of_tubes_with_thousands_of_triangles() {
+    let polygon = |radius: f64| 250.0 * radius * radius * (TAU / 500.0).sin();
+    let raised = tube(8.0, 500).placed(DAffine3::from_translation(DVec3::Z * 4.0));
+    assert_volume(&tube(5.0, 500), &raised, 6.0 * (polygon(20.0) - polygon(8.0)));
 }

@@ -2,11 +2,13 @@
 
 mod appearance;
 mod assets;
+mod definitions;
 mod entities;
 mod help;
 mod history;
 mod outputs;
 pub mod queries;
+mod spatial;
 mod system;
 
 use std::{

@@ -53,6 +53,9 @@ pub fn all() -> &'static [Definition] {
             Definition::of::<super::assets::Assets>(),
             Definition::of::<super::assets::Textures>(),
             Definition::of::<super::assets::VerifyArtifact>(),
+            Definition::of::<super::definitions::DefinitionInfo>(),
+            Definition::of::<super::spatial::MeasureDistance>(),
+            Definition::of::<super::spatial::QueryOverlap>(),
         ]
     });
     &ALL

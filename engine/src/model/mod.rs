@@ -9,7 +9,7 @@ mod tree;
 
 use std::{ops::Deref, sync::Arc};
 
-use glam::DVec3;
+use glam::{DAffine3, DVec3};
 use rpds::RedBlackTreeSetSync;
 use semloop_contracts::{
     Body, EntityFacts, EntityId, EntityState, ErrorKind, Fingerprint, ModelState, Result, Shape, Unit,
@@ -57,11 +57,16 @@ impl Entity {
 
     /// As [`Self::surface_error`], for some faces only. It is never zero, since coordinates are rounded.
     pub fn error_of_faces(&self, shape: &Shape, faces: impl IntoIterator<Item = usize>) -> f64 {
-        let deviation = faces.into_iter().map(|face| shape.surface.faces[face].deviation.abs()).fold(0.0, f64::max);
-        let linear = self.placement.matrix3;
-        let most_stretch = ((linear.transpose() * linear).abs() * DVec3::ONE).max_element().sqrt();
-        (deviation + 2.0 * shape.noise) * most_stretch + 1e-6
+        error_of_faces(shape, faces, &self.placement)
     }
+}
+
+/// How far the triangles of some faces can be from the ideal surface, under a placement.
+pub(crate) fn error_of_faces(shape: &Shape, faces: impl IntoIterator<Item = usize>, placement: &DAffine3) -> f64 {
+    let deviation = faces.into_iter().map(|face| shape.surface.faces[face].deviation.abs()).fold(0.0, f64::max);
+    let linear = placement.matrix3;
+    let most_stretch = ((linear.transpose() * linear).abs() * DVec3::ONE).max_element().sqrt();
+    (deviation + 2.0 * shape.noise) * most_stretch + 1e-6
 }
 
 impl Deref for Entity {

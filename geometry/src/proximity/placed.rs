@@ -11,7 +11,7 @@ use super::{
 use crate::bore::triangle::Triangle as Upright;
 
 pub(super) struct Placed<'a> {
-    mesh: &'a Mesh,
+    pub mesh: &'a Mesh,
     pub index: &'a Index,
     pub root: &'a Node,
     pub closed: bool,
