@@ -67,8 +67,8 @@ fn help_examples() -> Suite {
     };
     let descriptor = Builtin::default().descriptor();
     let declared = actions::all().iter().filter(|action| action.missing_on(&descriptor).is_none());
-    // These need a registry or a seal, and have scenarios in assets.json that set one up.
-    let needs_nothing = |topic: &&str| !["place_asset", "verify_artifact"].contains(topic);
+    // These need a registry, a seal or a broken edge, and have tests that set one up.
+    let needs_nothing = |topic: &&str| !["place_asset", "verify_artifact", "erase_degenerate"].contains(topic);
     let of_actions = declared.map(|action| action.name).chain([""]).filter(needs_nothing);
     let of_actions = of_actions.map(|topic| example(topic, "execute_transaction"));
     let of_queries = queries::all().iter().map(|query| query.name).filter(needs_nothing);

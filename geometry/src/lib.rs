@@ -4,6 +4,7 @@ pub mod bore;
 pub mod facet;
 pub mod files;
 pub mod ideal;
+pub mod loose;
 pub mod mesh;
 pub mod probe;
 pub mod profile;

@@ -2,16 +2,29 @@
 
 mod boolean_operation;
 mod copy_entity;
+mod create_arc;
 mod create_box;
+mod create_circle;
 mod create_component;
 mod create_cone;
 mod create_cylinder;
+mod create_edge;
+mod create_face;
+mod create_faces;
 mod create_mesh;
+mod create_polygon;
+mod create_polyline;
+mod create_rectangle;
 mod create_scene;
 mod create_sphere;
 mod create_torus;
 mod delete_entity;
+mod delete_topology;
+mod draft;
+mod erase_degenerate;
 mod extrude;
+mod extrude_face;
+mod figure;
 mod group_entities;
 mod hole;
 mod import_document;
@@ -26,12 +39,14 @@ mod place_asset;
 mod place_instance;
 mod placing;
 mod profile;
+mod push_pull;
 mod radial_array;
 mod remove_material;
 mod remove_rule;
 mod remove_scene;
 mod remove_tag;
 mod restore;
+mod reverse_face;
 mod revolve;
 mod rotate_entity;
 mod scale_entity;
@@ -40,6 +55,9 @@ mod set_material;
 mod set_properties;
 mod set_rule;
 mod set_tag;
+mod sweep_face;
+mod to_faces;
+mod to_solid;
 mod transform_entity;
 mod ungroup;
 
@@ -93,6 +111,22 @@ actions! {
     create_component::CreateComponent,
     place_instance::PlaceInstance,
     make_unique::MakeUnique,
+    create_edge::CreateEdge,
+    create_face::CreateFace,
+    create_polyline::CreatePolyline,
+    create_rectangle::CreateRectangle,
+    create_polygon::CreatePolygon,
+    create_circle::CreateCircle,
+    create_arc::CreateArc,
+    create_faces::CreateFaces,
+    extrude_face::ExtrudeFace,
+    sweep_face::SweepFace,
+    push_pull::PushPull,
+    delete_topology::DeleteTopology,
+    reverse_face::ReverseFace,
+    erase_degenerate::EraseDegenerate,
+    to_solid::ToSolid,
+    to_faces::ToFaces,
     set_properties::SetProperties,
     delete_entity::DeleteEntity,
     import_file::ImportFile,

@@ -10,6 +10,7 @@ mod outputs;
 pub mod queries;
 mod spatial;
 mod system;
+mod topology;
 
 use std::{
     sync::Arc,

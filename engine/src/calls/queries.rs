@@ -56,6 +56,8 @@ pub fn all() -> &'static [Definition] {
             Definition::of::<super::definitions::DefinitionInfo>(),
             Definition::of::<super::spatial::MeasureDistance>(),
             Definition::of::<super::spatial::QueryOverlap>(),
+            Definition::of::<super::topology::QueryTopology>(),
+            Definition::of::<super::topology::IntegrityReport>(),
         ]
     });
     &ALL

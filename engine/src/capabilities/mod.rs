@@ -34,6 +34,9 @@ impl Effect {
     pub const ADDS: Self = Self::new("new_ids", "not_idempotent", false);
     pub const RESHAPES: Self = Self::new("persistent_id_same", "not_idempotent", true);
     pub const COMBINES: Self = Self::new("target_keeps_id_tool_consumed", "not_idempotent", true);
+    pub const CONSUMES: Self = Self::new("new_id_inputs_consumed", "not_idempotent", true);
+    pub const GROUPS_INPUTS: Self = Self::new("new_id_inputs_reparented", "not_idempotent", true);
+    pub const TOGGLES: Self = Self::new("persistent_id_same", "toggle_not_idempotent", false);
     pub const MOVES: Self = Self::new("persistent_id_same", "relative_guarded", false);
     pub const ASSIGNS: Self = Self::new("persistent_id_same", "absolute_replay_safe", false);
     pub const DELETES: Self = Self::new("persistent_id_consumed", "not_idempotent", true);

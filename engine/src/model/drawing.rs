@@ -4,7 +4,7 @@ use std::{collections::HashMap, sync::Arc};
 
 use glam::{DAffine3, DVec3};
 use semloop_contracts::{Body, Face, FacedMesh, Fingerprint, Mesh, Shape, ShapeKey, Surface};
-use semloop_geometry::mesh;
+use semloop_geometry::{loose, mesh};
 
 use super::Entity;
 
@@ -30,7 +30,7 @@ impl Drawing {
                 Body::Face(face) => {
                     let points = &mut surface.mesh.points;
                     let mut number = |point: DVec3| {
-                        *numbers.entry((point + 0.0).to_array().map(f64::to_bits)).or_insert_with(|| {
+                        *numbers.entry(loose::key(point)).or_insert_with(|| {
                             points.push(point);
                             points.len() as u32 - 1
                         })

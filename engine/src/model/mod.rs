@@ -2,6 +2,7 @@
 
 mod change;
 mod drawing;
+pub mod integrity;
 mod nesting;
 mod tables;
 mod topology;
@@ -22,6 +23,7 @@ pub use self::{
     drawing::Drawing,
     nesting::{Contents, Occurrence, Shapes},
     tables::{Camera, Material, Tables, Texture},
+    topology::Tally,
 };
 use crate::request::Target;
 

@@ -159,6 +159,11 @@ impl Scope<'_, '_> {
         Ok((first..self.0.next_id).map(EntityId).collect())
     }
 
+    /// The first id that [`Self::new_ids`] will give.
+    pub fn next_id(&self) -> EntityId {
+        EntityId(self.0.next_id)
+    }
+
     pub fn new_id(&mut self) -> Result<EntityId> {
         Ok(self.new_ids(1)?[0])
     }

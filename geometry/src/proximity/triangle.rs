@@ -3,7 +3,7 @@
 use glam::DVec3;
 
 pub(crate) type Triangle = [DVec3; 3];
-pub(super) type Segment = [DVec3; 2];
+pub(crate) type Segment = [DVec3; 2];
 
 /// Below this ratio of width to length, a triangle's normal is too rough to project along.
 const SLIVER: f64 = 1e-4;
@@ -103,7 +103,7 @@ fn foot(triangle: Triangle, point: DVec3) -> Option<DVec3> {
     (u.min(v).min(w) >= 0.0 && total > 0.0).then(|| a + (b - a) * (v / total) + (c - a) * (w / total))
 }
 
-fn nearest_on_segment([from, to]: Segment, point: DVec3) -> DVec3 {
+pub(crate) fn nearest_on_segment([from, to]: Segment, point: DVec3) -> DVec3 {
     let step = to - from;
     from + step * ((point - from).dot(step) / step.length_squared().max(f64::MIN_POSITIVE)).clamp(0.0, 1.0)
 }
