@@ -102,7 +102,6 @@ pub struct PlacedShape {
 /// What an entity is made of.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-#[expect(clippy::large_enum_variant, reason = "nearly every entity is a shape")]
 pub enum Body {
     /// A solid or an open mesh. Copies share one shape.
     Shape(PlacedShape),

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::{
     Action, Effect, Plan,
-    draft::{self, Draft},
+    loose_edit::{self, Draft},
 };
 use crate::{model::Tally, request::Point, transaction::Scope};
 
@@ -45,7 +45,8 @@ impl Action for CreateFaces {
         let mut area = 0.0;
         for (index, face) in self.faces.iter().enumerate() {
             let corners: Vec<DVec3> = face.iter().map(|point| points[*point as usize]).collect();
-            let face = draft::check_outline(&corners, scope).map_err(|error| error.about(format!("face {index}")))?;
+            let face =
+                loose_edit::check_outline(&corners, scope).map_err(|error| error.about(format!("face {index}")))?;
             area += face.area();
             draft.network.add_face(face.loops);
         }
@@ -54,7 +55,7 @@ impl Action for CreateFaces {
             let tally = Tally::of(members);
             scope.checks().equal("vertex_count", vertices, tally.vertices);
             scope.checks().equal("face_count", faces, tally.faces);
-            draft::check_size("area", [area, tally.area], SNAP * SNAP, 2, scope);
+            loose_edit::check_size("area", [area, tally.area], SNAP * SNAP, 2, scope);
         })
     }
 }

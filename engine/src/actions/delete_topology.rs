@@ -3,7 +3,7 @@ use semloop_contracts::{Fingerprint, HostOp, OpKind, Result};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Action, Effect, Plan, draft};
+use super::{Action, Effect, Plan, loose_edit};
 use crate::{request::Target, transaction::Scope};
 
 /// Deletes a loose face or edge. An edge takes its faces with it; a face leaves its edges.
@@ -20,15 +20,15 @@ impl Action for DeleteTopology {
 
     fn example() -> Value {
         let params = json!({"target": "$floor"});
-        json!([draft::example_face(), {"action": "delete_topology", "params": params, "expect": {"active_entity_delta": -1}}])
+        json!([loose_edit::example_face(), {"action": "delete_topology", "params": params, "expect": {"active_entity_delta": -1}}])
     }
 
     fn plan(self, scope: &mut Scope) -> Result<Plan> {
         let entity = scope.entity(&self.target)?;
         if !entity.is_loose() {
-            return Err(draft::wrong_kind(&entity, "a face or an edge").with_hint("Use `delete_entity`."));
+            return Err(loose_edit::wrong_kind(&entity, "a face or an edge").with_hint("Use `delete_entity`."));
         }
-        draft::check_closure(&entity, self.closure_fingerprint, scope)?;
+        loose_edit::check_closure(&entity, self.closure_fingerprint, scope)?;
         let faces = scope.model().faces_on(&entity);
         let operations: Vec<_> = faces.iter().chain([&entity]).map(|it| HostOp::Delete { id: it.id }).collect();
         let (result, left) = (vec![entity.id], scope.model().loose(entity.parent).count() - operations.len());

@@ -3,7 +3,7 @@ use semloop_contracts::{Body, ErrorKind, HostOp, OpKind, Result};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Action, Effect, Plan, draft};
+use super::{Action, Effect, Plan, loose_edit};
 use crate::{model::integrity, request::Target, transaction::Scope};
 
 /// Deletes an edge that has no length and no faces. The query `integrity_report` lists them.
@@ -22,7 +22,7 @@ impl Action for EraseDegenerate {
 
     fn plan(self, scope: &mut Scope) -> Result<Plan> {
         let edge = scope.entity(&self.target)?;
-        let Body::Edge([from, to]) = edge.body else { return Err(draft::wrong_kind(&edge, "an edge")) };
+        let Body::Edge([from, to]) = edge.body else { return Err(loose_edit::wrong_kind(&edge, "an edge")) };
         let fault = match scope.model().faces_on(&edge).first() {
             _ if !integrity::has_no_length(&edge) => format!("is {} long", scope.show(from.distance(to))),
             Some(face) => format!("bounds {face}"),

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::{
     Action, Effect, Plan,
-    draft::{self, Draft},
+    loose_edit::{self, Draft},
     nesting,
 };
 use crate::{
@@ -30,24 +30,25 @@ impl Action for ExtrudeFace {
 
     fn example() -> Value {
         let params = json!({"target": "$floor", "distance": 10, "name": "slab"});
-        json!([draft::example_face(), {"action": "extrude_face", "params": params, "expect": {"volume": 8000}}])
+        json!([loose_edit::example_face(), {"action": "extrude_face", "params": params, "expect": {"volume": 8000}}])
     }
 
     fn plan(self, scope: &mut Scope) -> Result<Plan> {
-        let ((entity, face), distance) = (draft::face(&self.target, scope)?, draft::distance(self.distance, scope)?);
+        let ((entity, face), distance) =
+            (loose_edit::face(&self.target, scope)?, loose_edit::distance(self.distance, scope)?);
         let (own, joined) =
-            (draft::with_edges(&[entity.id], scope), scope.model().connected(std::slice::from_ref(&entity)));
+            (loose_edit::with_edges(&[entity.id], scope), scope.model().connected(std::slice::from_ref(&entity)));
         if let Some(other) = joined.values().find(|other| !own.contains_key(&other.id)) {
             return Err(ErrorKind::NonIsolatedFace.because(format!("{entity} is joined to {other}")));
         }
         let mut draft = Draft::group(entity.parent, self.name, scope)?;
         draft.load(&entity, scope);
-        draft.network.push(entity.id, distance, |_| false).map_err(|obstacle| draft::refusal(obstacle, scope))?;
+        draft.network.push(entity.id, distance, |_| false).map_err(|obstacle| loose_edit::refusal(obstacle, scope))?;
         let (faces, volume) = (face.edges.len() + 2, face.area() * distance.abs());
         let slack = 2.0 * loose::off_flat(&face) * face.area();
         let mut plan = draft.lower(Vec::new(), scope, move |members, scope| {
             scope.checks().equal("face_count", faces, Tally::of(members).faces);
-            draft::check_size("volume", [volume, draft::volume(members)], slack, 3, scope);
+            loose_edit::check_size("volume", [volume, loose_edit::volume(members)], slack, 3, scope);
         })?;
         // The edges stay at the near end, so the push leaves them as they are.
         let edges =

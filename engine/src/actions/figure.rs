@@ -10,7 +10,7 @@ use serde::Deserialize;
 
 use super::{
     Plan,
-    draft::{self, Draft},
+    loose_edit::{self, Draft},
     placing,
 };
 use crate::{
@@ -72,13 +72,13 @@ impl Figure {
                 .with_hint("Give each point once. A closed outline does not repeat its first."));
         }
         let result = if let Form::Filled(_) = self.form {
-            draft::check_outline(&points, scope)?;
+            loose_edit::check_outline(&points, scope)?;
             vec![draft.network.draw_face(points)]
         } else {
             segments.iter().map(|ends| draft.network.add_edge(*ends)).collect()
         };
         if !is_grouped {
-            draft.network.check_contacts().map_err(|obstacle| draft::refusal(obstacle, scope))?;
+            draft.network.check_contacts().map_err(|obstacle| loose_edit::refusal(obstacle, scope))?;
         }
         let (count, form, length) = (segments.len(), self.form, self.length);
         draft.lower(result, scope, move |drawn, scope| {
@@ -88,9 +88,9 @@ impl Figure {
             let tally = Tally::of(drawn.iter().filter(|entity| !holes.contains(&entity.id)));
             scope.checks().equal("edge_count", count, tally.edges);
             scope.checks().equal("face_count", usize::from(matches!(form, Form::Filled(_))), tally.faces);
-            draft::check_size("length", [length, tally.length], 2.0 * SNAP * count as f64, 1, scope);
+            loose_edit::check_size("length", [length, tally.length], 2.0 * SNAP * count as f64, 1, scope);
             if let (Form::Filled(area), Some(face)) = (form, face) {
-                draft::check_size(
+                loose_edit::check_size(
                     "area",
                     [area, loose::outline(face.loops[..1].to_vec()).area()],
                     SNAP * length,

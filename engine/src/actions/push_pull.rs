@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::{
     Action, Effect, Plan,
-    draft::{self, Draft},
+    loose_edit::{self, Draft},
 };
 use crate::{
     model::Tally,
@@ -34,12 +34,13 @@ impl Action for PushPull {
 
     fn example() -> Value {
         let params = json!({"target": "$floor", "distance": 10});
-        json!([draft::example_face(), {"action": "push_pull", "params": params, "expect": {"bounds_min": [0, 0, 10]}}])
+        json!([loose_edit::example_face(), {"action": "push_pull", "params": params, "expect": {"bounds_min": [0, 0, 10]}}])
     }
 
     fn plan(self, scope: &mut Scope) -> Result<Plan> {
-        let ((entity, face), distance) = (draft::face(&self.target, scope)?, draft::distance(self.distance, scope)?);
-        draft::check_closure(&entity, self.closure_fingerprint, scope)?;
+        let ((entity, face), distance) =
+            (loose_edit::face(&self.target, scope)?, loose_edit::distance(self.distance, scope)?);
+        loose_edit::check_closure(&entity, self.closure_fingerprint, scope)?;
         let (id, vector, joined) =
             (entity.id, face.normal() * distance, scope.model().connected(std::slice::from_ref(&entity)));
         let passed = Bounds::of(face.loops[0].iter().flat_map(|corner| [*corner, *corner + vector]));
@@ -47,13 +48,13 @@ impl Action for PushPull {
         draft
             .network
             .push(id, distance, |other| joined.contains_key(&other))
-            .map_err(|it| draft::refusal(it, scope))?;
+            .map_err(|it| loose_edit::refusal(it, scope))?;
 
         let is_outside = |id: &&_| !joined.contains_key(*id) && scope.model().get(**id).is_some();
         let outside = draft.network.changed().iter().filter(is_outside).count();
         let all: BTreeSet<_> = joined.keys().chain(draft.network.changed()).copied().collect();
         let tally = Tally::of(joined.values());
-        let before = (tally.is_closed || tally.faces == 1).then(|| draft::volume(joined.values()));
+        let before = (tally.is_closed || tally.faces == 1).then(|| loose_edit::volume(joined.values()));
         let slack = (SNAP + 2.0 * loose::off_flat(&face)) * (face.area() + tally.length * distance.abs());
         draft.lower(vec![id], scope, move |_, scope| {
             let model = scope.model().clone();
@@ -62,12 +63,12 @@ impl Action for PushPull {
                 let centers =
                     [&entity, moved].map(|it| Bounds::of(it.loose_points()).map(Bounds::center).unwrap_or_default());
                 scope.checks().near_point("moved_by", vector, centers[1] - centers[0], [2.0 * SNAP; 3].into());
-                draft::check_size("area", [face.area(), Tally::of([moved]).area], SNAP * tally.length, 2, scope);
+                loose_edit::check_size("area", [face.area(), Tally::of([moved]).area], SNAP * tally.length, 2, scope);
             }
             if let Some(before) = before {
-                let change = draft::volume(all.iter().filter_map(|id| model.get(*id))) - before;
+                let change = loose_edit::volume(all.iter().filter_map(|id| model.get(*id))) - before;
                 let sizes = [(face.area() * distance).copysign(change), change];
-                draft::check_size("volume_change", sizes, slack + 1e-12 * before, 3, scope);
+                loose_edit::check_size("volume_change", sizes, slack + 1e-12 * before, 3, scope);
             }
         })
     }

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::{
     Action, Effect, Plan,
-    draft::{self, Draft},
+    loose_edit::{self, Draft},
 };
 use crate::{request::Target, transaction::Scope};
 
@@ -31,18 +31,18 @@ impl Action for SweepFace {
         let line = json!({"points": [[20, 10, 0], [20, 10, 50], [80, 10, 50]], "group": false});
         let params = json!({"target": "$floor", "path": ["$line.1", "$line.2"], "name": "duct"});
         json!([
-            draft::example_face(),
+            loose_edit::example_face(),
             {"action": "create_polyline", "params": line, "as": "line"},
             {"action": "sweep_face", "params": params, "expect": {"volume": 88000}},
         ])
     }
 
     fn plan(self, scope: &mut Scope) -> Result<Plan> {
-        let (entity, face) = draft::face(&self.target, scope)?;
+        let (entity, face) = loose_edit::face(&self.target, scope)?;
         let (mut edges, mut path) = (BTreeSet::from_iter(face.edges.iter().copied()), Vec::new());
         for target in &self.path {
             let edge = scope.entity(target)?;
-            let Body::Edge(ends) = edge.body else { return Err(draft::wrong_kind(&edge, "an edge")) };
+            let Body::Edge(ends) = edge.body else { return Err(loose_edit::wrong_kind(&edge, "an edge")) };
             if edge.parent != entity.parent || !edges.insert(edge.id) {
                 let message = format!("{edge} is in `path` twice, bounds {entity}, or is in another group");
                 return Err(ErrorKind::InvalidArgument.because(message));
@@ -58,7 +58,7 @@ impl Action for SweepFace {
         }
         let sweep = Sweep::new(&face, loose::chain(&path)?)?;
         let (volume, mut draft) = (sweep.volume, Draft::group(entity.parent, self.name, scope)?);
-        draft.look = draft::look_of(&entity);
+        draft.look = loose_edit::look_of(&entity);
         sweep.draw(&mut draft.network);
         draft.network.check_contacts().map_err(|_| {
             ErrorKind::InvalidGeometry
@@ -67,7 +67,7 @@ impl Action for SweepFace {
         })?;
         let slack = 2.0 * loose::off_flat(&face) * face.area();
         let mut plan = draft.lower(Vec::new(), scope, move |members, scope| {
-            draft::check_size("volume", [volume, draft::volume(members)], slack, 3, scope);
+            loose_edit::check_size("volume", [volume, loose_edit::volume(members)], slack, 3, scope);
         })?;
         plan.operations.extend([entity.id].into_iter().chain(edges).map(|id| HostOp::Delete { id }));
         Ok(plan)

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::{
     Action, Effect, Plan,
-    draft::{self, Draft},
+    loose_edit::{self, Draft},
     maker::example_plate,
 };
 use crate::{model::Tally, request::Target, transaction::Scope};
@@ -38,8 +38,8 @@ impl Action for ToFaces {
         let (volume, area) = figures.map_or((0.0, 0.0), |figures| (figures.volume.unwrap_or(0.0), figures.area));
         let mut plan = draft.lower(Vec::new(), scope, move |members, scope| {
             let tally = Tally::of(members);
-            draft::check_size("area", [area, tally.area], tolerance * tally.length, 2, scope);
-            draft::check_size("volume", [volume, draft::volume(members)], tolerance * area, 3, scope);
+            loose_edit::check_size("area", [area, tally.area], tolerance * tally.length, 2, scope);
+            loose_edit::check_size("volume", [volume, loose_edit::volume(members)], tolerance * area, 3, scope);
         })?;
         plan.operations.push(HostOp::Delete { id: solid.id });
         Ok(plan)

@@ -6,7 +6,7 @@ use semloop_contracts::{Body, ErrorKind, HostOp, Kind, OpKind, Properties, Resul
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Action, Effect, Plan, draft};
+use super::{Action, Effect, Plan, loose_edit};
 use crate::{
     model::{Entity, Model},
     request::Target,
@@ -28,7 +28,7 @@ impl Action for ToSolid {
 
     fn example() -> Value {
         json!([
-            draft::example_face(),
+            loose_edit::example_face(),
             {"action": "extrude_face", "params": {"target": "$floor", "distance": 10, "name": "slab"}},
             {"action": "to_solid", "params": {"target": "slab"}, "expect": {"volume": 8000}},
         ])
@@ -37,7 +37,7 @@ impl Action for ToSolid {
     fn plan(self, scope: &mut Scope) -> Result<Plan> {
         let (target, id) = (scope.entity(&self.target)?, scope.new_id()?);
         if !matches!(target.body, Body::Group | Body::Instance(_)) {
-            return Err(draft::wrong_kind(&target, "a group or an instance")
+            return Err(loose_edit::wrong_kind(&target, "a group or an instance")
                 .with_hint("`group_entities` puts faces in a group."));
         }
         let model = scope.model();
