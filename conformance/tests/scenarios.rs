@@ -51,17 +51,28 @@ fn help_examples() -> Suite {
     let [o, x, y, z] = ["0 0 0", "1 0 0", "0 1 0", "0 0 1"];
     let stl =
         ["solid", &[[o, y, x], [o, x, z], [o, z, y], [x, y, z]].map(facet).join("\n"), "endsolid"].map(str::to_owned);
+    let nothing = json!({"tool": "document_info"});
+    let to_ask_about = json!({"steps": [
+        {"action": "create_box", "params": {"name": "plate", "dimensions": [40, 20, 10]}},
+        {"action": "create_box", "params": {"name": "board", "dimensions": [40, 20, 2], "origin": [0, 0, 12]}},
+        {"action": "create_component", "params": {"targets": ["board"], "name": "lid", "definition_name": "shelf"}},
+    ]});
     let example = |topic: &str, tool: &str| {
         json!({"name": if topic.is_empty() { "overview" } else { topic }, "steps": [
             {"write": "bracket.stl", "lines": stl},
+            if tool == "query" { &to_ask_about } else { &nothing },
             {"tool": "help", "topic": topic, "keep": "page", "gives": {"example.tool": tool}},
             {"tool": tool, "arguments": "@page.result.example.arguments"},
         ]})
     };
     let descriptor = Builtin::default().descriptor();
     let declared = actions::all().iter().filter(|action| action.missing_on(&descriptor).is_none());
-    let of_actions = declared.map(|action| action.name).chain([""]).map(|topic| example(topic, "execute_transaction"));
-    let of_queries = queries::all().iter().map(|query| example(query.name, "query"));
+    // These need a registry, a seal or a broken edge, and have tests that set one up.
+    let needs_nothing = |topic: &&str| !["place_asset", "verify_artifact", "erase_degenerate"].contains(topic);
+    let of_actions = declared.map(|action| action.name).chain([""]).filter(needs_nothing);
+    let of_actions = of_actions.map(|topic| example(topic, "execute_transaction"));
+    let of_queries = queries::all().iter().map(|query| query.name).filter(needs_nothing);
+    let of_queries = of_queries.map(|topic| example(topic, "query"));
     Suite::parse("help_example", json!({"scenarios": of_actions.chain(of_queries).collect::<Value>()})).unwrap()
 }
 

@@ -6,6 +6,7 @@ pub mod facet;
 pub mod files;
 pub mod ideal;
 pub mod instances;
+pub mod loose;
 pub mod mesh;
 pub mod probe;
 pub mod profile;

@@ -4,23 +4,38 @@ mod blending;
 mod boolean_operation;
 mod chamfer;
 mod copy_entity;
+mod create_arc;
 mod create_box;
+mod create_circle;
 mod create_component;
 mod create_cone;
 mod create_cylinder;
+mod create_edge;
+mod create_face;
+mod create_faces;
 mod create_mesh;
+mod create_polygon;
+mod create_polyline;
+mod create_rectangle;
+mod create_scene;
 mod create_sphere;
 mod create_torus;
 mod datum;
 mod delete_entity;
 mod delete_faces;
+mod delete_topology;
 mod draft;
+mod erase_degenerate;
 mod extrude;
+mod extrude_face;
+mod figure;
 mod fillet;
 mod group_entities;
 mod hole;
+mod import_document;
 mod import_file;
 mod linear_array;
+mod loose_edit;
 mod make_unique;
 mod maker;
 mod mirror_entity;
@@ -29,22 +44,34 @@ mod move_entity;
 mod nesting;
 mod offset_faces;
 mod pattern;
+mod place_asset;
 mod place_instance;
 mod placing;
 mod profile;
+mod push_pull;
 mod radial_array;
+mod remove_material;
 mod remove_rule;
+mod remove_scene;
+mod remove_tag;
 mod reshaping;
 mod restore;
+mod reverse_face;
 mod revolve;
 mod rib;
 mod rotate_entity;
 mod scale_entity;
 mod screw;
+mod set_camera;
+mod set_material;
 mod set_properties;
 mod set_rule;
+mod set_tag;
 mod shell;
 mod split;
+mod sweep_face;
+mod to_faces;
+mod to_solid;
 mod transform_entity;
 mod ungroup;
 
@@ -57,7 +84,7 @@ use serde_json::Value;
 
 use crate::{
     capabilities::Effect,
-    model::Tables,
+    model::{Camera, Tables},
     request::{self, schema},
     transaction::Scope,
     wording,
@@ -107,9 +134,33 @@ actions! {
     create_component::CreateComponent,
     place_instance::PlaceInstance,
     make_unique::MakeUnique,
+    create_edge::CreateEdge,
+    create_face::CreateFace,
+    create_polyline::CreatePolyline,
+    create_rectangle::CreateRectangle,
+    create_polygon::CreatePolygon,
+    create_circle::CreateCircle,
+    create_arc::CreateArc,
+    create_faces::CreateFaces,
+    extrude_face::ExtrudeFace,
+    sweep_face::SweepFace,
+    push_pull::PushPull,
+    delete_topology::DeleteTopology,
+    reverse_face::ReverseFace,
+    erase_degenerate::EraseDegenerate,
+    to_solid::ToSolid,
+    to_faces::ToFaces,
     set_properties::SetProperties,
     delete_entity::DeleteEntity,
     import_file::ImportFile,
+    place_asset::PlaceAsset,
+    set_tag::SetTag,
+    remove_tag::RemoveTag,
+    set_material::SetMaterial,
+    remove_material::RemoveMaterial,
+    set_camera::SetCamera,
+    create_scene::CreateScene,
+    remove_scene::RemoveScene,
     set_rule::SetRule,
     remove_rule::RemoveRule,
     restore::Restore,
@@ -139,6 +190,9 @@ pub(crate) struct Plan {
     /// What `expect` and `as` are about.
     pub result: Vec<EntityId>,
     pub tables: Option<Tables>,
+    pub camera: Option<Camera>,
+    /// The files of the textures that are new in `tables`.
+    pub images: Vec<Vec<u8>>,
     pub check: Option<OwnCheck>,
     /// More of the same step, planned once this much has been applied and checked. The last part's `result` counts.
     pub then: Option<Sequel>,

@@ -40,6 +40,7 @@ impl Action for Restore {
                 scope.checks().equal("model_fingerprint", standing.model_fingerprint, reached);
                 Ok(())
             })),
+            ..Plan::default()
         })
     }
 }

@@ -1,12 +1,17 @@
 //! Every call that is not a mutation. A call is its arguments, whose doc comments are its help text.
 
+mod appearance;
+mod assets;
+mod definitions;
 mod entities;
 mod help;
 mod history;
 mod outputs;
 pub mod queries;
 mod select;
+mod spatial;
 mod system;
+mod topology;
 
 use std::{
     sync::Arc,

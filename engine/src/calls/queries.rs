@@ -43,7 +43,23 @@ impl Definition {
 
 pub fn all() -> &'static [Definition] {
     static ALL: LazyLock<Vec<Definition>> = LazyLock::new(|| {
-        vec![Definition::of::<Verify>(), Definition::of::<Rules>(), Definition::of::<super::select::Select>()]
+        vec![
+            Definition::of::<Verify>(),
+            Definition::of::<Rules>(),
+            Definition::of::<super::select::Select>(),
+            Definition::of::<super::appearance::Materials>(),
+            Definition::of::<super::appearance::Tags>(),
+            Definition::of::<super::appearance::Scenes>(),
+            Definition::of::<super::appearance::CurrentCamera>(),
+            Definition::of::<super::assets::Assets>(),
+            Definition::of::<super::assets::Textures>(),
+            Definition::of::<super::assets::VerifyArtifact>(),
+            Definition::of::<super::definitions::DefinitionInfo>(),
+            Definition::of::<super::spatial::MeasureDistance>(),
+            Definition::of::<super::spatial::QueryOverlap>(),
+            Definition::of::<super::topology::QueryTopology>(),
+            Definition::of::<super::topology::IntegrityReport>(),
+        ]
     });
     &ALL
 }

@@ -2,13 +2,15 @@
 
 mod change;
 mod drawing;
+pub mod integrity;
 mod nesting;
+mod tables;
 mod topology;
 mod tree;
 
-use std::{collections::BTreeMap, ops::Deref, sync::Arc};
+use std::{ops::Deref, sync::Arc};
 
-use glam::DVec3;
+use glam::{DAffine3, DVec3};
 use rpds::RedBlackTreeSetSync;
 use semloop_contracts::{
     Body, EntityFacts, EntityId, EntityState, ErrorKind, Fingerprint, ModelState, Result, Shape, Unit,
@@ -20,8 +22,10 @@ use self::tree::Tree;
 pub use self::{
     drawing::Drawing,
     nesting::{Contents, Occurrence, Shapes},
+    tables::{Camera, Material, Tables, Texture},
+    topology::Tally,
 };
-use crate::{request::Target, rules::Rule};
+use crate::request::Target;
 
 /// An entity's facts, with the fingerprint that they were given when first read.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -55,11 +59,16 @@ impl Entity {
 
     /// As [`Self::surface_error`], for some faces only. It is never zero, since coordinates are rounded.
     pub fn error_of_faces(&self, shape: &Shape, faces: impl IntoIterator<Item = usize>) -> f64 {
-        let deviation = faces.into_iter().map(|face| shape.surface.faces[face].deviation.abs()).fold(0.0, f64::max);
-        let linear = self.placement.matrix3;
-        let most_stretch = ((linear.transpose() * linear).abs() * DVec3::ONE).max_element().sqrt();
-        (deviation + 2.0 * shape.noise) * most_stretch + 1e-6
+        error_of_faces(shape, faces, &self.placement)
     }
+}
+
+/// How far the triangles of some faces can be from the ideal surface, under a placement.
+pub(crate) fn error_of_faces(shape: &Shape, faces: impl IntoIterator<Item = usize>, placement: &DAffine3) -> f64 {
+    let deviation = faces.into_iter().map(|face| shape.surface.faces[face].deviation.abs()).fold(0.0, f64::max);
+    let linear = placement.matrix3;
+    let most_stretch = ((linear.transpose() * linear).abs() * DVec3::ONE).max_element().sqrt();
+    (deviation + 2.0 * shape.noise) * most_stretch + 1e-6
 }
 
 impl Deref for Entity {
@@ -73,27 +82,6 @@ impl Deref for Entity {
 impl std::fmt::Display for Entity {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         self.facts.fmt(f)
-    }
-}
-
-/// The state that belongs to no entity. An empty table is left out, so adding a kind changes no fingerprint.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Tables {
-    /// What the unit `model` means.
-    pub unit: Unit,
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub rules: BTreeMap<String, Rule>,
-}
-
-impl Tables {
-    /// How the rules differ in `later`, a phrase for each.
-    pub fn rule_changes(&self, later: &Self) -> Vec<String> {
-        let removed = self.rules.keys().filter(|name| !later.rules.contains_key(*name)).map(|name| (name, "removed"));
-        let set = later.rules.iter().filter_map(|(name, rule)| match self.rules.get(name) {
-            None => Some((name, "added")),
-            Some(old) => (old != rule).then_some((name, "changed")),
-        });
-        set.chain(removed).map(|(name, verb)| format!("the rule {name:?} was {verb}")).collect()
     }
 }
 
@@ -198,10 +186,10 @@ impl Model {
         self.entities.differences(&later.entities).into_iter().map(change).collect()
     }
 
-    /// How `later` differs, a line for each entity and rule.
+    /// How `later` differs, a line for each entity, rule, tag, material and scene.
     pub fn describe_changes(&self, later: &Self) -> Vec<String> {
         let entities = self.changes_to(later).into_iter().map(|change| change.describe(later.tables.unit));
-        entities.chain(self.tables.rule_changes(&later.tables)).collect()
+        entities.chain(self.tables.changes_to(&later.tables)).collect()
     }
 
     pub fn named(&self, name: &str) -> impl Iterator<Item = EntityId> {

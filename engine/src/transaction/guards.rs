@@ -47,6 +47,17 @@ pub(crate) fn check(request: &Request, document: &Document, state: &State, unit:
     Ok(if request.options.if_context.is_some() { Covered::All } else { Covered::These(matched) })
 }
 
+pub(crate) fn require_context(request: &Request) -> Result<()> {
+    match request.options.if_context {
+        Some(_) => Ok(()),
+        None => Err(ErrorKind::ContextMismatch
+            .because("`model_open` has moved this shared server to another document, so mutations need `if_context`")
+            .with_hint(
+                "Call `document_info`, see that it is the document you mean, and pass its `context` as `if_context`.",
+            )),
+    }
+}
+
 fn check_context(seen: &Context, document: &Document, state: &State, unit: Unit) -> Result<()> {
     let current = document.context(state);
     if seen.id != current.id {
@@ -62,7 +73,7 @@ fn check_context(seen: &Context, document: &Document, state: &State, unit: Unit)
         Ok((_, then)) => match then.changes_to(&state.model) {
             changes if !changes.is_empty() => format!("since then {}", summarize(&changes, unit)),
             _ if then.same_tables(&state.model) => "the commits since then have left the model as it was".to_owned(),
-            _ => format!("since then {}", crate::wording::list(then.tables().rule_changes(state.model.tables()), 4)),
+            _ => format!("since then {}", crate::wording::list(then.tables().changes_to(state.model.tables()), 4)),
         },
     };
     let message = format!("the document is at revision {}, not the one in `if_context`; {since}", current.revision);

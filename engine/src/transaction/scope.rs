@@ -36,6 +36,11 @@ impl Scope<'_, '_> {
         &self.0.shared.document
     }
 
+    /// The view as the steps so far have left it.
+    pub fn camera(&self) -> crate::model::Camera {
+        self.0.camera.or(self.0.base.standing.camera).unwrap_or_default()
+    }
+
     pub fn root(&self) -> &Root {
         &self.0.shared.settings.root
     }
@@ -152,6 +157,11 @@ impl Scope<'_, '_> {
         let first = self.0.next_id;
         self.0.next_id += count as u32;
         Ok((first..self.0.next_id).map(EntityId).collect())
+    }
+
+    /// The first id that [`Self::new_ids`] will give.
+    pub fn next_id(&self) -> EntityId {
+        EntityId(self.0.next_id)
     }
 
     pub fn new_id(&mut self) -> Result<EntityId> {

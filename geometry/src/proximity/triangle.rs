@@ -3,7 +3,7 @@
 use glam::DVec3;
 
 pub(crate) type Triangle = [DVec3; 3];
-pub(super) type Segment = [DVec3; 2];
+pub(crate) type Segment = [DVec3; 2];
 
 /// Below this ratio of width to length, a triangle's normal is too rough to project along.
 const SLIVER: f64 = 1e-4;

@@ -76,6 +76,8 @@ impl Link {
     pub fn spawn(program: &OsString, arguments: &[OsString]) -> Result<Self> {
         let mut command = Command::new(program);
         command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        // A bridge has no use for the server's secrets, and a host may log its environment.
+        command.env_remove("SEMLOOP_TOKEN").env_remove("CDT_SKETCHUP_MCP_TOKEN");
         let last_words = Arc::new(Mutex::new(VecDeque::new()));
         let (words, (started, start)) = (last_words.clone(), mpsc::channel());
         // On Linux a bridge dies with the thread that started it, so that must be one that outlives it.
