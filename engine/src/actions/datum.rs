@@ -5,14 +5,14 @@ use std::sync::Arc;
 use glam::{DAffine3, DVec3};
 use schemars::JsonSchema;
 use semloop_contracts::{EntityId, ErrorKind, Kind, Plane, Result, Shape, Surface};
-use semloop_geometry::select::{self, FaceSummary};
+use semloop_geometry::select::{self, Chain, Curve, FaceSummary};
 use serde::Deserialize;
 
 use super::profile::default_x_axis;
 use crate::{
     model::{Entity, Model},
     request::{Direction, Length, Point, Target},
-    selector::FaceSelector,
+    selector::{EdgeSelector, FaceSelector, Topology},
     transaction::Scope,
 };
 
@@ -47,7 +47,6 @@ enum OriginWord {
 
 impl PlaneParams {
     /// For a step that creates. One that changes an entity needs [`Self::resolve_in`] with that entity's parent.
-    #[allow(dead_code)]
     pub fn resolve(self, scope: &mut Scope) -> Result<Plane> {
         let frame = scope.context();
         self.resolve_in(frame, scope)
@@ -100,7 +99,8 @@ pub fn flat_face(target: &Target, face: &FaceSelector, frame: Frame, scope: &mut
 pub struct AxisParams {
     /// A point on the axis. Needed when `axis` is a direction.
     axis_origin: Option<Point>,
-    /// A direction, or the axis of a round face, moved by `offset`. That points to +Z; if level, to +Y; else to +X.
+    /// A direction; or a straight edge, or the axis of a round face or edge, moved by `offset`. One from the model
+    /// points towards +Z; if it is level, towards +Y; otherwise along +X.
     axis: AxisChoice,
 }
 
@@ -114,7 +114,8 @@ enum AxisChoice {
 #[derive(Deserialize, JsonSchema)]
 struct ModelAxis {
     target: Target,
-    face: FaceSelector,
+    face: Option<FaceSelector>,
+    edge: Option<EdgeSelector>,
     offset: Option<Point>,
 }
 
@@ -136,14 +137,36 @@ impl AxisParams {
 impl ModelAxis {
     fn resolve_in(self, frame: Frame, scope: &mut Scope) -> Result<(DVec3, DVec3)> {
         let source = Source::of(&self.target, frame, scope)?;
-        let lines = source.faces(&self.face, scope)?.into_iter().map(|face| match face.surface {
-            Surface::Cylinder { origin, axis, .. }
-            | Surface::Cone { apex: origin, axis, .. }
-            | Surface::Torus { center: origin, axis, .. } => Some(line(origin, axis)),
-            _ => None,
-        });
-        let (origin, axis) = source.sole(lines, "axis", "a cylinder, a cone or a torus")?;
+        let (origin, axis) = match (&self.face, &self.edge) {
+            (Some(face), None) => source.sole(
+                source.faces(face, scope)?.iter().map(axis_of_face),
+                "axis",
+                "a cylinder, a cone or a torus",
+            )?,
+            (None, Some(edge)) => {
+                source.sole(source.edges(edge, scope)?.iter().map(axis_of_edge), "axis", "a line or a circle")?
+            }
+            _ => {
+                return Err(ErrorKind::InvalidArgument.because("an `axis` from the model takes either `face` or `edge`"));
+            }
+        };
         Ok((origin + scope.point("axis.offset", self.offset.unwrap_or_default())?, axis))
+    }
+}
+
+fn axis_of_face(face: &FaceSummary) -> Option<(DVec3, DVec3)> {
+    match face.surface {
+        Surface::Cylinder { origin, axis, .. }
+        | Surface::Cone { apex: origin, axis, .. }
+        | Surface::Torus { center: origin, axis, .. } => Some(line(origin, axis)),
+        _ => None,
+    }
+}
+
+fn axis_of_edge(edge: &Chain) -> Option<(DVec3, DVec3)> {
+    match edge.curve {
+        Curve::Circle { center, axis, .. } => Some(line(center, axis)),
+        _ => Some(line(edge.picked.points[0], edge.direction()?)),
     }
 }
 
@@ -180,6 +203,12 @@ impl Source {
         let mut faces = select::summaries(&self.shape.surface, &self.placement);
         faces.retain(|face| picked.contains(&face.index));
         Ok(faces)
+    }
+
+    fn edges(&self, selector: &EdgeSelector, scope: &Scope) -> Result<Vec<Chain>> {
+        let topology = Topology::new(self.entity.clone(), &self.shape);
+        let picked = selector.pick(&topology, **scope)?;
+        Ok(picked.into_iter().map(|edge| topology.edges()[edge].placed(&self.placement)).collect())
     }
 
     /// The point and direction that all matches share.

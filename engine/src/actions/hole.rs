@@ -162,7 +162,7 @@ impl Action for Hole {
         }
         if let Some(screw) = screw.filter(|_| self.thread.is_some()) {
             let (first, size) = (scope.show_point(entries[0]), scope.show(diameter));
-            let holes = if total == 1 { "the hole".to_owned() } else { format!("the {total} holes that start") };
+            let holes = if total == 1 { "the hole".to_owned() } else { format!("all {total} holes, from the one") };
             scope.note(format!(
                 "Tap {screw} in {holes} at {first} in {target}. The model has the drilled size, {size}."
             ));
