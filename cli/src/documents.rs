@@ -74,8 +74,8 @@ impl Verify {
         audit.faults.iter().for_each(|fault| say(format!("FAULT: {}", printable(fault))));
         let verdict = if audit.faults.is_empty() { "Sound" } else { "Damaged" };
         say(format!(
-            "{verdict}: {} journal entries, {} revisions, {} shapes.",
-            audit.entries, audit.revisions, audit.shapes
+            "{verdict}: {} journal entries, {} revisions, {} shapes, {} images.",
+            audit.entries, audit.revisions, audit.shapes, audit.images
         ));
         audit
             .head

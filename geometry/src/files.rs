@@ -3,6 +3,7 @@
 //! The parsers are our own because the format crates give no line numbers, keep no record of the digits written,
 //! and take no limits; nor does the small 3MF crate follow relationships or `p:path`.
 
+pub mod collada;
 pub mod image;
 mod obj;
 mod refusal;

@@ -21,7 +21,8 @@ struct Picture(Vec<Colour>);
 
 impl Picture {
     fn of(items: &[Item], camera: Camera) -> Self {
-        let bytes = render::png(items, &Options { camera, width: SIDE, height: SIDE, unit: Unit::Mm });
+        let bytes =
+            render::png(items, &Options { camera, perspective: None, width: SIDE, height: SIDE, unit: Unit::Mm });
         Self::decode(&bytes, (SIDE, SIDE))
     }
 
@@ -60,7 +61,13 @@ fn light(colour: Colour) -> i32 {
 }
 
 fn item(surface: FacedMesh) -> Item {
-    Item { shape: Arc::new(Shape { surface, noise: 0.0, native: None }), placement: DAffine3::IDENTITY, tint: 0 }
+    Item {
+        shape: Arc::new(Shape { surface, noise: 0.0, native: None }),
+        placement: DAffine3::IDENTITY,
+        tint: 0,
+        colour: None,
+        loose: None,
+    }
 }
 
 fn faceted(solid: &Solid) -> FacedMesh {
@@ -195,7 +202,10 @@ fn odd_cameras_and_sizes_are_mended() {
     }
     assert!(!Picture::of(&[cube()], Camera { toward_eye: DVec3::ZERO, ..TOP }).is_background(MIDDLE, MIDDLE));
     for (width, height, size) in [(0, 0, (1, 1)), (u32::MAX, 3, (render::MAX_SIDE, 3)), (2, 50, (2, 50))] {
-        Picture::decode(&render::png(&[cube()], &Options { camera: ISO, width, height, unit: Unit::In }), size);
+        Picture::decode(
+            &render::png(&[cube()], &Options { camera: ISO, perspective: None, width, height, unit: Unit::In }),
+            size,
+        );
     }
 }
 
@@ -204,7 +214,8 @@ fn every_copy_in_a_crowd_shows_and_the_file_stays_small() {
     let ball = item(faceted(&Solid::Sphere { center: DVec3::ZERO, radius: 0.3 }));
     let at = |index: u32| DAffine3::from_translation(dvec3(f64::from(index % 100), f64::from(index / 100), 0.0));
     let crowd: Vec<Item> = (0..10_000).map(|index| Item { placement: at(index), ..ball.clone() }).collect();
-    let bytes = render::png(&crowd, &Options { camera: TOP, width: 1024, height: 1024, unit: Unit::Mm });
+    let bytes =
+        render::png(&crowd, &Options { camera: TOP, perspective: None, width: 1024, height: 1024, unit: Unit::Mm });
     assert!(bytes.len() < 150_000, "{}", bytes.len());
     let picture = Picture::decode(&bytes, (1024, 1024));
     let filled = |x: usize| (300..700).any(|y| light(picture.0[y * 1024 + x]) < 210);

@@ -7,6 +7,7 @@ mod entities;
 mod help;
 mod history;
 mod outputs;
+mod pictures;
 pub mod queries;
 mod spatial;
 mod system;
@@ -28,7 +29,8 @@ pub use self::{
     entities::{DocumentInfo, GetEntityState, ObjectList},
     help::{Help, WORKFLOW},
     history::{Checkpoint, Diff, History, ReconcileOperation, Recover},
-    outputs::{ModelExport, ModelList, ModelOpen, ModelSave, RenderView},
+    outputs::{ModelExport, ModelList, ModelOpen, ModelSave},
+    pictures::RenderView,
     queries::Query,
     system::{SystemCapabilities, SystemStatus},
 };

@@ -1,112 +1,35 @@
-//! Pictures and files. All but exact files are made from the document alone, and never wait for a step.
+//! Files. All but exact ones are made from the document alone, and never wait for a step.
 
-use std::collections::{BTreeMap, BTreeSet};
-
-use glam::DVec3;
 use schemars::JsonSchema;
 use semloop_contracts::{Descriptor, ErrorKind, ReceiptKind, Result};
-use semloop_geometry::render;
+use semloop_geometry::{
+    files::{collada::Packing, image},
+    render,
+};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Call, Paging, View};
+use super::{
+    Call, Paging, View,
+    pictures::{self, Viewpoint},
+};
 use crate::{
     Root,
-    files::{ExactExport, FileKind, export_meshes, extension, seal},
-    model::{Model, Occurrence},
-    request::{Direction, Scale, Target, UnitChoice},
+    files::{ExactExport, FileKind, MeshFormat, Staged, export_meshes, extension, seal},
+    model::Occurrence,
+    request::{Target, UnitChoice},
     store::EXTENSION,
 };
 
-#[derive(Clone, Copy, Deserialize, JsonSchema)]
-#[serde(untagged)]
-enum Viewpoint {
-    Named(NamedView),
-    Toward(Direction),
+type Painter = fn(&[render::Item], &render::Options) -> Vec<u8>;
+
+enum Output {
+    Meshes(MeshFormat),
+    Exact(&'static str),
+    Picture(Painter),
 }
 
-#[derive(Clone, Copy, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-enum NamedView {
-    Iso,
-    Front,
-    Back,
-    Left,
-    Right,
-    Top,
-    Bottom,
-}
-
-fn camera(viewpoint: Option<Viewpoint>, scale: Scale) -> Result<render::Camera> {
-    let toward_eye = match viewpoint.unwrap_or(Viewpoint::Named(NamedView::Iso)) {
-        Viewpoint::Toward(direction) => scale.direction("view", direction)?,
-        // Off the true diagonal, so that a cube's near and far corners do not coincide.
-        Viewpoint::Named(NamedView::Iso) => DVec3::new(0.8, -1.0, 0.75).normalize(),
-        Viewpoint::Named(NamedView::Front) => DVec3::NEG_Y,
-        Viewpoint::Named(NamedView::Back) => DVec3::Y,
-        Viewpoint::Named(NamedView::Left) => DVec3::NEG_X,
-        Viewpoint::Named(NamedView::Right) => DVec3::X,
-        Viewpoint::Named(NamedView::Top) => DVec3::Z,
-        Viewpoint::Named(NamedView::Bottom) => DVec3::NEG_Z,
-    };
-    let up = if toward_eye.z.abs() > 1.0 - 1e-9 { DVec3::Y * toward_eye.z } else { DVec3::Z };
-    Ok(render::Camera { toward_eye, up })
-}
-
-/// The shapes of the targets, each once; without targets, all that is not hidden.
-fn chosen(model: &Model, targets: Option<&[Target]>) -> Result<Vec<Occurrence>> {
-    let find = |target| model.find(target).map(|entity| (entity.id, entity));
-    let mut all = match targets {
-        None => model.scene(),
-        Some(targets) => model.occurrences(targets.iter().map(find).collect::<Result<BTreeMap<_, _>>>()?.into_values()),
-    };
-    let mut seen = BTreeSet::new();
-    all.retain(|at| !at.hidden && seen.insert((at.path.clone(), at.entity.id)));
-    Ok(all)
-}
-
-fn draw(occurrences: &[Occurrence], viewpoint: Option<Viewpoint>, width: u32, view: &View) -> Result<(Vec<u8>, Value)> {
-    let (mut shapes, mut items) = (BTreeMap::new(), Vec::new());
-    for at @ Occurrence { placement, .. } in occurrences {
-        let Some(key) = at.key() else { continue };
-        if !shapes.contains_key(&key) {
-            shapes.insert(key, (at.shape(&mut |entity| view.engine.document().shape_of(entity))?, shapes.len()));
-        }
-        let (shape, tint) = shapes[&key].clone();
-        items.push(render::Item { shape, placement: *placement, tint });
-    }
-    let (camera, height) = (camera(viewpoint, Scale { unit: view.unit })?, width * 3 / 4);
-    let png = render::png(&items, &render::Options { camera, width, height, unit: view.unit });
-    Ok((png, json!({"width": width, "height": height, "entities": items.len()})))
-}
-
-/// A shaded picture of the model, with edges, axes and its overall size. Z is up.
-#[derive(Deserialize, JsonSchema)]
-pub struct RenderView {
-    /// Ids or names. Default: all that is not hidden.
-    #[schemars(length(min = 1))]
-    targets: Option<Vec<Target>>,
-    /// A name, or the direction from the model to the eye. Default iso; front looks along +Y.
-    view: Option<Viewpoint>,
-    /// The width in pixels. Default 800.
-    #[schemars(range(min = 64, max = 1024))]
-    size: Option<u32>,
-    unit: Option<UnitChoice>,
-}
-
-impl Call for RenderView {
-    const NAME: &'static str = "render_view";
-
-    fn run(self, view: &mut View) -> Result<Value> {
-        let occurrences = chosen(&view.refresh()?.model, self.targets.as_deref())?;
-        view.choose_unit(self.unit);
-        let (png, result) = draw(&occurrences, self.view, self.size.unwrap_or(800), view)?;
-        view.picture = Some(png);
-        Ok(result)
-    }
-}
-
-/// Writes .3mf, .stl, .obj, .png or, on an exact provider, .step, .iges or .brep. The file is read back and measured before it takes its name.
+/// Writes .3mf, .stl, .obj, .dae, .kmz, .png, .jpg or, on an exact provider, .step, .iges or .brep. The file is read back and measured before it takes its name.
 #[derive(Deserialize, JsonSchema)]
 pub struct ModelExport {
     /// Relative to the root folder. The extension chooses the format.
@@ -117,23 +40,53 @@ pub struct ModelExport {
     overwrite: Option<bool>,
     /// The unit of the reply, and of the numbers in an STL or OBJ file.
     unit: Option<UnitChoice>,
-    /// For a PNG, as in `render_view`.
+    /// For a picture, as in `render_view`.
     view: Option<Viewpoint>,
-    /// A PNG's width in pixels. Default 1024.
+    scene: Option<String>,
+    /// A picture's width in pixels. Default 1024.
     #[schemars(range(min = 64, max = 4096))]
     size: Option<u32>,
+    /// Default: three quarters of `size`.
+    #[schemars(range(min = 48, max = 4096))]
+    height: Option<u32>,
 }
 
 impl ModelExport {
     pub fn to(file: String, overwrite: bool) -> Self {
-        Self { file, targets: None, overwrite: Some(overwrite), unit: None, view: None, size: None }
+        let overwrite = Some(overwrite);
+        Self { file, targets: None, overwrite, unit: None, view: None, scene: None, size: None, height: None }
     }
 
-    /// Refuses what can be known to fail before there is a model. Gives the kind of file, or none for a picture.
-    pub fn check(&self, root: &Root, descriptor: &Descriptor) -> Result<Option<FileKind>> {
+    /// Refuses what can be known to fail before there is a model.
+    pub fn check(&self, root: &Root, descriptor: &Descriptor) -> Result<()> {
+        self.output(root, descriptor).map(drop)
+    }
+
+    fn output(&self, root: &Root, descriptor: &Descriptor) -> Result<Output> {
         root.check_destination(&self.file, self.overwrite == Some(true))?;
-        let is_model = extension(&self.file) != "png";
-        is_model.then(|| FileKind::of(&self.file, descriptor, ErrorKind::ModelExportFailed)).transpose()
+        Ok(match extension(&self.file).as_str() {
+            "png" => Output::Picture(render::png),
+            "jpg" | "jpeg" => Output::Picture(render::jpeg),
+            "dae" => Output::Meshes(MeshFormat::Collada(Packing::Dae)),
+            "kmz" => Output::Meshes(MeshFormat::Collada(Packing::Kmz)),
+            _ => match FileKind::of(&self.file, descriptor, ErrorKind::ModelExportFailed)? {
+                FileKind::Mesh(format) => Output::Meshes(MeshFormat::Plain(format)),
+                FileKind::Exact(format) => Output::Exact(format),
+            },
+        })
+    }
+
+    fn picture(&self, occurrences: &[Occurrence], paint: Painter, staged: Staged, view: &View) -> Result<Value> {
+        let width = self.size.unwrap_or(1024);
+        let size = [width, self.height.unwrap_or(width * 3 / 4)];
+        let options = pictures::options(self.view, self.scene.as_deref(), size, view)?;
+        let items = pictures::items(occurrences, view)?;
+        let bytes = paint(&items, &options);
+        if staged.write(&bytes)? != bytes || !image::summarize(&bytes).is_ok_and(|found| found.pixels == size) {
+            return Err(ErrorKind::ModelExportFailed.because("the picture did not read back as it was written"));
+        }
+        staged.publish()?;
+        Ok(json!({"width": width, "height": size[1], "entities": items.len(), "size_bytes": bytes.len()}))
     }
 }
 
@@ -143,29 +96,22 @@ impl Call for ModelExport {
 
     fn run(self, view: &mut View) -> Result<Value> {
         let (root, unit) = (&view.engine.settings().root, view.choose_unit(self.unit));
-        let kind = self.check(root, &view.engine.descriptor())?;
-        let occurrences = chosen(&view.refresh()?.model, self.targets.as_deref())?;
+        let output = self.output(root, &view.engine.descriptor())?;
+        let occurrences = view.refresh()?.model.shown(self.targets.as_deref())?;
         if occurrences.is_empty() {
             return Err(ErrorKind::ModelExportFailed
                 .because("there is nothing to export")
                 .with_hint("The model is empty, or all of it is hidden. `targets` can name hidden entities."));
         }
         let staged = root.stage(&self.file, self.overwrite == Some(true))?;
-        let mut result = match kind {
-            Some(FileKind::Mesh(format)) => export_meshes(&occurrences, view.engine.document(), format, unit, staged)?,
-            Some(FileKind::Exact(format)) => {
-                let export = ExactExport::new(&occurrences, view.engine.document(), format)?;
+        let document = view.engine.document();
+        let mut result = match output {
+            Output::Meshes(format) => export_meshes(&occurrences, &view.state.model, document, format, unit, staged)?,
+            Output::Exact(format) => {
+                let export = ExactExport::new(&occurrences, document, format)?;
                 view.with_host(Self::NAME, move |provider, stop| export.run(provider, stop, staged, unit))?
             }
-            None => {
-                let (png, mut result) = draw(&occurrences, self.view, self.size.unwrap_or(1024), view)?;
-                if staged.write(&png)? != png {
-                    return Err(ErrorKind::ModelExportFailed.because("the picture did not read back as it was written"));
-                }
-                staged.publish()?;
-                result["size_bytes"] = json!(png.len());
-                result
-            }
+            Output::Picture(paint) => self.picture(&occurrences, paint, staged, view)?,
         };
         result["file"] = json!(self.file);
         result["format"] = json!(extension(&self.file));

@@ -4,13 +4,17 @@ use std::{collections::HashMap, sync::Arc};
 
 use semloop_contracts::{Bounds, BoundsState, ErrorKind, Result, Unit, limits::MAX_TRIANGLES};
 use semloop_geometry::{
-    files::{self, Format, Part},
+    files::{self, Format, Part, collada::Packing},
     mesh,
 };
 use serde_json::{Value, json};
 
 use super::Staged;
-use crate::{model::Occurrence, store::Document, wording};
+use crate::{
+    model::{Model, Occurrence},
+    store::Document,
+    wording,
+};
 
 /// The totals of some parts. Files may group the same triangles into other parts, so only totals compare.
 struct Totals {
@@ -54,15 +58,23 @@ impl Totals {
     }
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum MeshFormat {
+    Plain(Format),
+    /// It has materials too, and is not imported.
+    Collada(Packing),
+}
+
 /// Writes the shapes into `staged`, publishes it, and gives the figures of the file as read back.
 pub(crate) fn export_meshes(
     occurrences: &[Occurrence],
+    model: &Model,
     document: &Document,
-    format: Format,
+    format: MeshFormat,
     unit: Unit,
     staged: Staged,
 ) -> Result<Value> {
-    let (mut meshes, mut parts) = (HashMap::new(), Vec::new());
+    let (mut meshes, mut parts, mut sources) = (HashMap::new(), Vec::new(), Vec::new());
     for at @ Occurrence { entity, placement, drawing, .. } in occurrences {
         let Some(key) = at.key() else { continue };
         let mesh = match meshes.get(&key).or(drawing.as_ref().and_then(|drawing| drawing.closed.as_ref())) {
@@ -74,37 +86,47 @@ pub(crate) fn export_meshes(
         }
         meshes.insert(key, mesh.clone());
         parts.push(Part { name: entity.properties.name.clone(), mesh, placement: *placement, noise: 0.0 });
+        sources.push(at);
     }
-    let written: usize = match format {
-        Format::ThreeMf => meshes.values().map(|mesh| mesh.triangles.len()).sum(),
-        Format::Stl | Format::Obj => parts.iter().map(|part| part.mesh.triangles.len()).sum(),
+    let stores_copies = matches!(format, MeshFormat::Plain(Format::Stl | Format::Obj));
+    let written: usize = match stores_copies {
+        true => parts.iter().map(|part| part.mesh.triangles.len()).sum(),
+        false => meshes.values().map(|mesh| mesh.triangles.len()).sum(),
     };
     if written > MAX_TRIANGLES {
         return Err(ErrorKind::ComplexityBudgetExceeded
             .because(format!("the file would have {written} triangles; the limit is {MAX_TRIANGLES}"))
             .with_hint("Give `targets`, or use .3mf, which stores copies once."));
     }
-    let bytes = staged.write(&files::write(format, &parts, unit)?)?;
+    let bytes = staged.write(&match format {
+        MeshFormat::Plain(format) => files::write(format, &parts, unit)?,
+        MeshFormat::Collada(packing) => super::collada::write(packing, &parts, &sources, model)?,
+    })?;
+    let is_stl = format == MeshFormat::Plain(Format::Stl);
     let refuse = |why: String| {
         let error = ErrorKind::ModelExportFailed.because(format!("the file was not kept, because as read back {why}"));
-        match format {
-            Format::Stl => error.with_hint(
+        match is_stl {
+            true => error.with_hint(
                 "STL rounds to 32 bits and joins parts that touch. Use .3mf, or move the part near the origin.",
             ),
-            _ => error.with_hint("Try another format, or export the parts one at a time."),
+            false => error.with_hint("Try another format, or export the parts one at a time."),
         }
     };
-    let read_back = files::read(format, &bytes, unit).map_err(|error| refuse(error.message))?;
+    let read_back = match format {
+        MeshFormat::Plain(format) => files::read(format, &bytes, unit),
+        MeshFormat::Collada(packing) => files::collada::read_back(packing, &bytes),
+    };
+    let read_back = read_back.map_err(|error| refuse(error.message))?;
     let (Some(wanted), Some(found)) = (Totals::of(&parts), Totals::of(&read_back)) else {
         return Err(refuse("it is empty".to_owned()));
     };
-    if let Some(why) = wanted.mismatch(&found, if format == Format::Stl { 5e-4 } else { 1e-6 }) {
+    if let Some(why) = wanted.mismatch(&found, if is_stl { 5e-4 } else { 1e-6 }) {
         return Err(refuse(why));
     }
     staged.publish()?;
     Ok(json!({
         "size_bytes": bytes.len(),
-        "file_unit": if format.carries_unit() { Unit::Mm } else { unit },
+        "file_unit": if matches!(format, MeshFormat::Plain(plain) if !plain.carries_unit()) { unit } else { Unit::Mm },
         "parts": read_back.len(),
         "triangles": found.triangles,
         "manifold": found.volume.is_some(),

@@ -1,5 +1,6 @@
 //! The folder that tools may read and write, and safe ways to do so.
 
+mod collada;
 mod exact;
 mod export;
 mod kind;
@@ -18,7 +19,7 @@ use sha2::{Digest, Sha256};
 pub use self::kind::FileKind;
 pub(crate) use self::{
     exact::ExactExport,
-    export::export_meshes,
+    export::{MeshFormat, export_meshes},
     registry::{ASSET_ATTRIBUTES, ASSET_FOLDER, Asset, Registry},
 };
 use crate::{

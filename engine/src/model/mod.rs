@@ -4,6 +4,7 @@ mod change;
 mod drawing;
 pub mod integrity;
 mod nesting;
+mod shown;
 mod tables;
 mod topology;
 mod tree;

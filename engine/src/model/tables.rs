@@ -66,13 +66,6 @@ impl Default for Camera {
     }
 }
 
-impl Material {
-    /// Its colour in pictures and files.
-    pub fn shown_color(&self) -> Option<[u8; 3]> {
-        self.texture.as_ref().map(|texture| texture.mean_color).or(self.color)
-    }
-}
-
 impl Texture {
     pub(crate) fn key_of(image: &[u8]) -> Fingerprint {
         Fingerprint::of_bytes("image", image)
@@ -80,6 +73,12 @@ impl Texture {
 }
 
 impl Tables {
+    /// A material's colour in pictures and files.
+    pub fn color_of(&self, material: &str) -> Option<[u8; 3]> {
+        let material = self.materials.get(material)?;
+        material.texture.as_ref().map(|texture| texture.mean_color).or(material.color)
+    }
+
     pub fn scene(&self, name: &str) -> Result<Camera> {
         self.scenes.get(name).copied().ok_or_else(|| {
             ErrorKind::ObjectNotFound

@@ -47,6 +47,14 @@ pub fn spelled_out(name: &str, forbidden: impl Fn(char) -> bool) -> String {
     text
 }
 
+/// ` name="…"` for an XML element, or nothing.
+pub fn name_attribute(name: Option<&str>) -> String {
+    let Some(name) = name else { return String::new() };
+    // Tabs and line breaks would need character references, which 3MF's reference reader, lib3mf, refuses.
+    let forbidden = |character: char| character.is_control() || matches!(character, '\u{fffe}' | '\u{ffff}');
+    format!(r#" name="{}""#, quick_xml::escape::escape(spelled_out(name, forbidden)))
+}
+
 pub fn number(word: &str) -> Result<f64> {
     match word.parse::<f64>() {
         Ok(number) if number.is_finite() => Ok(number),

@@ -5,14 +5,21 @@ use std::f64::consts::{FRAC_PI_4, SQRT_2};
 use glam::{DAffine3, DMat3, DVec2, DVec3};
 use semloop_contracts::Bounds;
 
-use super::overlay;
+use super::{lens::Lens, overlay};
 
-/// An orthographic view, fitted to what it shows. Neither vector need have length 1.
+/// Which way a view looks. Neither vector need have length 1.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Camera {
     pub toward_eye: DVec3,
     /// Where this is along the view, Z is up instead, or else Y.
     pub up: DVec3,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Perspective {
+    pub eye: DVec3,
+    /// The vertical field of view, in degrees.
+    pub fov: f64,
 }
 
 impl Camera {
@@ -32,13 +39,22 @@ impl Camera {
 pub(super) struct Viewport {
     /// As [`Camera::rotation`].
     pub rotation: DMat3,
-    /// To pixels: X to the right, Y down, and Z toward the eye from 0 at the farthest point.
-    pub to_pixels: DAffine3,
-    /// The Z of the nearest point.
+    /// X to the right, Y down, and Z toward the eye. Without a lens it gives pixels, with Z from 0 at the farthest
+    /// point. With one it gives millimetres from the eye.
+    pub to_view: DAffine3,
+    pub lens: Option<Lens>,
+    /// Without a lens: the Z of the nearest point.
     pub depth: f64,
 }
 
 impl Viewport {
+    pub fn through(Perspective { eye, fov }: Perspective, rotation: DMat3, size: DVec2) -> Self {
+        let to_view = DAffine3::from_scale(DVec3::new(1.0, -1.0, 1.0))
+            * DAffine3::from_mat3(rotation)
+            * DAffine3::from_translation(-eye);
+        Self { rotation, to_view, lens: Some(Lens::new(fov, size)), depth: 0.0 }
+    }
+
     /// Centres the items, as large as leaves the overlay clear. `bounds_in` gives their box in a turned frame.
     pub fn fitted(rotation: DMat3, size: DVec2, bounds_in: impl Fn(DMat3) -> Option<Bounds>) -> Option<Self> {
         let seen = bounds_in(rotation)?;
@@ -52,10 +68,10 @@ impl Viewport {
         let room = (size / 2.0 - triad_radius).element_sum() / SQRT_2 - triad_radius;
         let clear_of_triad = scales_within(overlay::TRIAD_CORNER).max_element().max(room / reach);
         let scale = scales_within(overlay::MARGIN).min_element().min(clear_of_triad);
-        let to_pixels = DAffine3::from_translation((size / 2.0).extend(0.0))
+        let to_view = DAffine3::from_translation((size / 2.0).extend(0.0))
             * DAffine3::from_scale(DVec3::new(scale, -scale, scale))
             * DAffine3::from_translation(-seen.center().with_z(seen.min.z))
             * DAffine3::from_mat3(rotation);
-        Some(Self { rotation, to_pixels, depth: seen.size().z * scale })
+        Some(Self { rotation, to_view, lens: None, depth: seen.size().z * scale })
     }
 }

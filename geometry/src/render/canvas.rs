@@ -1,10 +1,12 @@
 //! Pixels, antialiased strokes over them, and their encoding.
 
 use glam::{DVec2, UVec2};
+use image::{ExtendedColorType, codecs::jpeg::JpegEncoder};
 
 use super::quantise;
 
-pub(super) type Colour = [u8; 3];
+/// Red, green and blue.
+pub type Colour = [u8; 3];
 
 /// Pictures travel in replies, so one that is heavier than this for each megapixel gives up shades.
 const BYTES_PER_MEGAPIXEL: usize = 140_000;
@@ -41,6 +43,14 @@ impl Canvas {
                 bytes = self.encode(&indices, Some(palette.as_flattened()));
             }
         }
+        bytes
+    }
+
+    pub fn to_jpeg(&self) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        JpegEncoder::new_with_quality(&mut bytes, 92)
+            .encode(self.pixels.as_flattened(), self.size.x, self.size.y, ExtendedColorType::Rgb8)
+            .expect("the data has the picture's size, and goes to memory");
         bytes
     }
 

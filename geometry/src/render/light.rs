@@ -1,6 +1,6 @@
 //! Colours, and how brightly a surface is lit.
 
-use glam::{DVec3, U8Vec3};
+use glam::{DVec3, Vec3};
 
 use super::canvas::Colour;
 
@@ -41,8 +41,7 @@ pub(super) fn depth_fade(toward_eye: DVec3) -> f64 {
     if toward_eye.abs().max_element() > 0.999 { 0.4 } else { 0.1 }
 }
 
-/// A tint at each of 256 levels of brightness.
-pub(super) fn ramp(tint: Colour) -> [Colour; 256] {
-    let lit = U8Vec3::from(tint).as_dvec3();
-    std::array::from_fn(|level| (lit * SHADOW).lerp(lit * 1.06, level as f64 / 255.0).round().as_u8vec3().to_array())
+/// The share of each channel that a surface shows, at each of 256 levels of brightness.
+pub(super) fn ramp() -> [Vec3; 256] {
+    std::array::from_fn(|level| SHADOW.lerp(DVec3::splat(1.06), level as f64 / 255.0).as_vec3())
 }

@@ -5,6 +5,7 @@ use glam::DVec3;
 use super::{
     canvas::{Canvas, Pen, Stencil},
     edges::Kind,
+    lens::Lens,
     light,
     raster::Raster,
     scene::Figure,
@@ -29,7 +30,10 @@ pub(super) fn draw(figures: &[Figure], raster: &Raster, canvas: &mut Canvas) {
     for figure in figures {
         let pen = Pen { width, opacity: (figure.size / (FULL_INK_SIZE * width)).clamp(0.15, 1.0) };
         let toward_eye = figure.turn_normal.row(2).normalize_or_zero();
+        let eye = figure.lens.map(|_| figure.to_view.inverse().translation);
         for line in &figure.model.lines {
+            let start = figure.model.points[line.points[0] as usize];
+            let toward_eye = eye.map_or(toward_eye, |eye| (eye - start).normalize_or_zero());
             let facing = line.normals.map(|normal| normal.as_dvec3().dot(toward_eye));
             let aside = match line.kind {
                 Kind::Smooth if (facing[0] > EDGE_ON) == (facing[1] > EDGE_ON) => continue,
@@ -41,7 +45,9 @@ pub(super) fn draw(figures: &[Figure], raster: &Raster, canvas: &mut Canvas) {
                 }
                 Kind::Crease | Kind::Open => None,
             };
-            let [from, to] = line.points.map(|point| figure.point(point));
+            let ends = line.points.map(|point| figure.point(point));
+            let project = |lens: &Lens| Some(lens.clip_line(ends)?.map(|end| lens.project(end)));
+            let Some([from, to]) = figure.lens.as_ref().map_or(Some(ends), project) else { continue };
             let pieces = (to - from).truncate().length().min(longest) as u32 + 1;
             let step = (to - from) / f64::from(pieces);
             for start in (0..pieces).map(|piece| from + step * f64::from(piece)) {

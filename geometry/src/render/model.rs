@@ -3,7 +3,10 @@
 use glam::{DVec3, Vec3};
 use semloop_contracts::{Mesh, Shape, Surface};
 
-use super::edges::{self, Edge, Kind, next_corner};
+use super::{
+    Loose,
+    edges::{self, Edge, Kind, next_corner},
+};
 
 pub(super) struct Model {
     pub points: Vec<DVec3>,
@@ -18,6 +21,8 @@ pub(super) struct Triangle {
     pub points: [u32; 3],
     /// Those of the smooth surface at its corners.
     pub normals: [Vec3; 3],
+    /// An index into the shape's faces.
+    pub face: u32,
 }
 
 /// An edge that is drawn from some directions.
@@ -47,7 +52,7 @@ impl Model {
                 let normal = ideal.unwrap_or(blended[3 * index + corner].as_dvec3());
                 (normal * normal.dot(flat[index]).signum()).as_vec3()
             });
-            Triangle { points: *points, normals }
+            Triangle { points: *points, normals, face: face.unwrap_or(0) as u32 }
         };
         let closed = edges.iter().all(|edge| edge.kind != Kind::Open) && faces_outward(mesh);
         // A valley on the silhouette of a closed mesh has material on both sides, so it is never seen.
@@ -65,6 +70,18 @@ impl Model {
             lines: lines.collect(),
             closed,
         }
+    }
+
+    /// Loose faces have two sides even where they enclose something, since the eye may be in that room.
+    pub fn of_loose(shape: &Shape, loose: &Loose) -> Self {
+        let mut model = Self { closed: false, ..Self::new(shape) };
+        if !loose.edges.is_empty() {
+            let starts = (model.points.len() as u32..).step_by(2).take(loose.edges.len());
+            let line = |start| Line { kind: Kind::Open, points: [start, start + 1], normals: [Vec3::ZERO; 2] };
+            model.lines = starts.map(line).collect();
+            model.points.extend(loose.edges.as_flattened());
+        }
+        model
     }
 }
 

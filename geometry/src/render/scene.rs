@@ -5,7 +5,7 @@ use std::{collections::HashMap, rc::Rc, sync::Arc};
 use glam::{DAffine3, DMat3, DVec3};
 use semloop_contracts::{Bounds, Shape};
 
-use super::{Item, camera::Viewport, coarse, light, model::Model};
+use super::{Colour, Item, Loose, camera::Viewport, coarse, lens::Lens, light, model::Model};
 
 /// A shape whose copies have more triangles than this together is simplified to what its size in the picture shows.
 const MOST_COPIED_TRIANGLES: usize = 4_000_000;
@@ -19,6 +19,7 @@ pub(super) struct Scene<'a> {
 
 struct Copies<'a> {
     shape: &'a Shape,
+    loose: Option<&'a Arc<Loose>>,
     bounds: Bounds,
     items: Vec<&'a Item>,
 }
@@ -26,19 +27,30 @@ struct Copies<'a> {
 /// An item as one viewport sees it.
 pub(super) struct Figure {
     pub model: Rc<Model>,
-    pub to_pixels: DAffine3,
+    /// As [`Viewport::to_view`], from the model's frame.
+    pub to_view: DAffine3,
+    pub lens: Option<Lens>,
     /// Takes the model's normals to the eye's frame, but does not keep their length.
     pub turn_normal: DMat3,
-    /// An index into [`light::TINTS`].
-    pub tint: u8,
     /// The diagonal of its box, in pixels.
     pub size: f64,
+    colour: Colour,
+    loose: Option<Arc<Loose>>,
 }
 
 impl Figure {
     pub fn point(&self, index: u32) -> DVec3 {
-        self.to_pixels.transform_point3(self.model.points[index as usize])
+        self.to_view.transform_point3(self.model.points[index as usize])
     }
+
+    pub fn colour(&self, face: u32, is_back: bool) -> Colour {
+        let own = self.loose.as_ref().and_then(|loose| loose.sides.get(face as usize)?[usize::from(is_back)]);
+        own.unwrap_or(self.colour)
+    }
+}
+
+fn points<'a>(shape: &'a Shape, loose: Option<&'a Arc<Loose>>) -> impl Iterator<Item = DVec3> {
+    shape.mesh().points.iter().chain(loose.into_iter().flat_map(|loose| loose.edges.as_flattened())).copied()
 }
 
 impl<'a> Scene<'a> {
@@ -49,16 +61,14 @@ impl<'a> Scene<'a> {
         for item in
             items.iter().filter(|item| item.placement.is_finite() && item.placement.matrix3.determinant().is_normal())
         {
-            let index = *index_of.entry(Arc::as_ptr(&item.shape)).or_insert_with(|| {
-                let mesh = item.shape.mesh();
-                let drawable = !mesh.triangles.is_empty()
-                    && mesh.points.iter().all(|point| point.is_finite())
+            let (shape, loose) = (&*item.shape, item.loose.as_ref());
+            let index = *index_of.entry((Arc::as_ptr(&item.shape), loose.map(Arc::as_ptr))).or_insert_with(|| {
+                let mesh = shape.mesh();
+                let drawable = (!mesh.triangles.is_empty() || loose.is_some())
+                    && points(shape, loose).all(|point| point.is_finite())
                     && mesh.triangles.as_flattened().iter().all(|point| (*point as usize) < mesh.points.len());
-                shapes.push(Copies {
-                    shape: &item.shape,
-                    bounds: mesh.bounds().filter(|_| drawable)?,
-                    items: Vec::new(),
-                });
+                let bounds = Bounds::of(points(shape, loose)).filter(|_| drawable)?;
+                shapes.push(Copies { shape, loose, bounds, items: Vec::new() });
                 Some(shapes.len() - 1)
             });
             if let Some(index) = index {
@@ -71,7 +81,7 @@ impl<'a> Scene<'a> {
     /// The tightest box round everything, in a turned frame.
     pub fn bounds(&self, rotation: DMat3) -> Option<Bounds> {
         let mut all: Option<Bounds> = None;
-        for Copies { shape, bounds, items } in &self.shapes {
+        for Copies { shape, loose, bounds, items } in &self.shapes {
             // Most copies lie inside what is known already, or are turned as an earlier one was.
             let mut turned = HashMap::new();
             for item in items {
@@ -80,7 +90,7 @@ impl<'a> Scene<'a> {
                     continue;
                 }
                 let key = placement.matrix3.to_cols_array().map(f64::to_bits);
-                let measure = || Bounds::of(shape.mesh().points.iter().map(|point| placement.matrix3 * *point));
+                let measure = || Bounds::of(points(shape, *loose).map(|point| placement.matrix3 * point));
                 let tight = (*turned.entry(key).or_insert_with(measure))?;
                 let placed = tight.placed(&DAffine3::from_translation(placement.translation));
                 all = Some(all.map_or(placed, |all| all.union(placed)));
@@ -91,15 +101,16 @@ impl<'a> Scene<'a> {
 
     pub fn figures(&self, viewport: &Viewport) -> Vec<Figure> {
         let mut figures = Vec::new();
-        for Copies { shape, bounds, items } in &self.shapes {
-            let full = Rc::new(Model::new(shape));
+        for Copies { shape, loose, bounds, items } in &self.shapes {
+            let full = Rc::new(loose.map_or_else(|| Model::new(shape), |loose| Model::of_loose(shape, loose)));
             let crowded = (items.len() - 1) * full.triangles.len() > MOST_COPIED_TRIANGLES;
             let mut simplified = HashMap::new();
             for item in items {
-                let to_pixels = viewport.to_pixels * item.placement;
-                let size = bounds.placed(&to_pixels).size().length();
+                let to_view = viewport.to_view * item.placement;
+                let seen = bounds.placed(&to_view);
+                let Some(zoom) = viewport.lens.map_or(Some(1.0), |lens| lens.magnification(seen)) else { continue };
                 let model = if crowded {
-                    let stretch = (0..3).map(|axis| to_pixels.matrix3.col(axis).length()).fold(0.0, f64::max);
+                    let stretch = zoom * (0..3).map(|axis| to_view.matrix3.col(axis).length()).fold(0.0, f64::max);
                     // A speck keeps a few cells, or it would merge into one point and vanish.
                     let level = (LOST_DETAIL / stretch).min(bounds.size().max_element() / 2.0).log2().floor() as i32;
                     simplified.entry(level).or_insert_with(|| Rc::new(coarse::simplified(&full, 2.0_f64.powi(level))))
@@ -108,10 +119,12 @@ impl<'a> Scene<'a> {
                 };
                 figures.push(Figure {
                     model: Rc::clone(model),
-                    to_pixels,
+                    to_view,
+                    lens: viewport.lens,
                     turn_normal: viewport.rotation * item.placement.matrix3.inverse().transpose(),
-                    tint: (item.tint % light::TINTS.len()) as u8,
-                    size,
+                    size: zoom * seen.size().length(),
+                    colour: item.colour.unwrap_or(light::TINTS[item.tint % light::TINTS.len()]),
+                    loose: loose.cloned(),
                 });
             }
         }

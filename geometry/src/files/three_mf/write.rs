@@ -12,7 +12,7 @@ use zip::{CompressionMethod, DateTime, ZipWriter, write::SimpleFileOptions};
 
 use super::{CORE_NAMESPACE, MODEL_RELATIONSHIP, RELATIONSHIPS_PATH};
 use crate::{
-    files::{Part, check_placed, refusal::check_triangles, text},
+    files::{Part, check_placed, refusal::check_triangles, text::name_attribute},
     mesh::{open_edges, placed, separated},
 };
 
@@ -139,11 +139,4 @@ fn write_mesh(out: &mut impl Write, id: usize, object: &Stored) -> io::Result<()
         writeln!(out, r#"<triangle v1="{a}" v2="{b}" v3="{c}"/>"#)?;
     }
     writeln!(out, "</triangles>\n</mesh>\n</object>")
-}
-
-fn name_attribute(name: Option<&str>) -> String {
-    let Some(name) = name else { return String::new() };
-    // Tabs and line breaks would need character references, which the reference reader, lib3mf, refuses.
-    let forbidden = |character: char| character.is_control() || matches!(character, '\u{fffe}' | '\u{ffff}');
-    format!(r#" name="{}""#, quick_xml::escape::escape(text::spelled_out(name, forbidden)))
 }
