@@ -1,11 +1,13 @@
 //! The real binary, as its users meet it.
 
+mod assets;
 mod command_line;
 mod damage;
 mod documents;
 mod files;
 mod history;
 mod owner_rules;
+mod pictures;
 mod protocol;
 mod reply_sizes;
 mod round_trips;
@@ -13,3 +15,4 @@ mod rules;
 mod stored_document;
 #[path = "../support/mod.rs"]
 mod support;
+mod textures;
