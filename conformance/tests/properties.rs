@@ -75,11 +75,15 @@ fn step() -> impl Strategy<Value = Value> {
                 "transform_entity" => {
                     json!({"target": target, "matrix": [0, 1, 0, 0, -1, 0, 0, 0, 0, 0, 1, 0, x, y, z, 1]})
                 }
-                "copy_entity" | "delete_entity" => json!({"target": target}),
+                "copy_entity" | "delete_entity" | "to_faces" => json!({"target": target}),
                 "linear_array" => json!({"target": target, "count": other, "vector": size}),
                 "radial_array" => {
                     json!({"target": target, "count": other, "axis_origin": at, "axis": axis, "degrees": degrees})
                 }
+                "extrude_face" | "push_pull" => json!({"target": "sheet", "distance": a}),
+                "sweep_face" => json!({"target": "sheet", "path": ["rail"]}),
+                "delete_topology" | "reverse_face" => json!({"target": "sheet"}),
+                "to_solid" => json!({"target": "wedge"}),
                 "set_properties" => json!({"target": target, "tag": name, "hidden": flag, "locked": other == 1}),
                 "import_file" => json!({"file": "tetrahedron.obj", "name": name}),
                 "set_rule" => json!({"name": "room", "kind": "envelope", "min": [-a, -b, -c], "max": [40, 40, 40]}),
@@ -97,7 +101,7 @@ fn transactions() -> impl Strategy<Value = Vec<Vec<Value>>> {
     vec(vec(step(), 1..4), 1..6)
 }
 
-/// A document of three solids that overlap.
+/// A document of three solids that overlap, and some loose faces and edges.
 struct Bench {
     client: Client,
     folder: TempDir,
@@ -111,6 +115,12 @@ impl Bench {
             json!({"action": "create_box", "params": {"name": "plate", "dimensions": [20, 20, 10]}}),
             json!({"action": "create_box", "params": {"name": "bar", "dimensions": [25, 6, 6], "origin": [4, 4, 4]}}),
             json!({"action": "create_cylinder", "params": {"name": "pin", "radius": 5, "height": 10, "origin": [6, 6, 0]}}),
+            json!({"action": "create_face", "params": {"points": [[0, 0, 20], [9, 0, 20], [0, 9, 20]]}, "as": "sheet"}),
+            json!({"action": "set_properties", "params": {"target": "$sheet", "name": "sheet"}}),
+            json!({"action": "create_edge", "params": {"start": [-2, 0, 20], "end": [-2, 0, 25]}, "as": "rail"}),
+            json!({"action": "set_properties", "params": {"target": "$rail", "name": "rail"}}),
+            json!({"action": "create_face", "params": {"points": [[0, 0, 30], [9, 0, 30], [0, 9, 30]]}, "as": "end"}),
+            json!({"action": "extrude_face", "params": {"target": "$end", "distance": 2, "name": "wedge"}}),
             json!({"action": "set_rule", "params": {"name": "room", "kind": "envelope", "min": [-99, -99, -99], "max": [99, 99, 99]}}),
         ]);
         assert!(start.committed, "{:?}", start.error);
@@ -208,6 +218,8 @@ proptest! {
 fn every_action_that_the_properties_draw_can_commit() {
     let (mut runner, steps) = (TestRunner::deterministic(), step());
     let mut untried: Vec<&str> = actions::all().iter().map(|action| action.name).collect();
+    // Only a host can make the edge that this one needs.
+    untried.retain(|name| *name != "erase_degenerate");
     let bench = Bench::new();
     for _ in 0..2000 {
         let step = steps.new_tree(&mut runner).unwrap().current();

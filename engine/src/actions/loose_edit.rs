@@ -5,6 +5,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use glam::{DAffine3, DVec3};
 use semloop_contracts::{
     Body, Bounds, EntityFacts, EntityId, Error, ErrorKind, Fingerprint, HostOp, LooseFace, Properties, Result,
+    limits::MIN_SIZE_MM,
 };
 use semloop_geometry::loose::{self, FLAT, Network, Obstacle};
 use serde_json::{Value, json};
@@ -12,7 +13,7 @@ use serde_json::{Value, json};
 use super::{Plan, nesting};
 use crate::{
     model::{Drawing, Entity},
-    request::Target,
+    request::{Length, Target},
     transaction::{RELATIVE, Scope},
 };
 
@@ -73,7 +74,7 @@ impl Draft {
         }
     }
 
-    /// The operations, and a check that `effect` ends. The result is the new group if there is one.
+    /// `effect` checks the new group's members, or else `result` with its edges. A new group replaces `result`.
     pub fn lower(
         self,
         result: Vec<EntityId>,
@@ -164,11 +165,10 @@ pub fn check_closure(entity: &Arc<Entity>, given: Option<Fingerprint>, scope: &S
 }
 
 /// A distance along a face's normal.
-pub fn distance(length: crate::request::Length, scope: &Scope) -> Result<f64> {
+pub fn distance(length: Length, scope: &Scope) -> Result<f64> {
     let distance = scope.length("distance", length)?;
-    let least = semloop_contracts::limits::MIN_SIZE_MM;
-    if distance.abs() < least * (1.0 - 1e-9) {
-        let message = format!("`distance` must be at least {}, either way", scope.show(least));
+    if distance.abs() < MIN_SIZE_MM * (1.0 - 1e-9) {
+        let message = format!("`distance` must be at least {}, either way", scope.show(MIN_SIZE_MM));
         return Err(ErrorKind::InvalidArgument.because(message));
     }
     Ok(distance)

@@ -10,7 +10,7 @@ use super::{Action, Effect, Plan, loose_edit};
 use crate::{
     model::{Entity, Model},
     request::Target,
-    transaction::Scope,
+    transaction::{RELATIVE, Scope},
 };
 
 /// Replaces a group or instance with a solid, which can be cut and joined.
@@ -62,15 +62,22 @@ impl Action for ToSolid {
         operations.push(HostOp::Reparent { id, parent: target.parent, placement });
         let members = model.descendants(target.id).into_iter().rev().map(|member| member.id);
         operations.extend(members.chain([target.id]).map(|id| HostOp::Delete { id }));
+        let volume = model.volume(&target).unwrap_or(0.0);
+        let is_one_piece = model.holder(&target).is_some_and(|holder| model.contents(holder).solids == 1);
         let check = move |scope: &mut Scope| {
-            let solid = scope.solid(&id.into()).map_err(|error| error.about(format!("the faces of {target}")));
-            solid.map(|_| _ = scope.checks().holds("is_solid", true))
+            let solid = scope.solid(&id.into()).map_err(|error| error.about(format!("the faces of {target}")))?;
+            // Shells that overlap are united, and hold less than their sum.
+            let least = if is_one_piece { volume } else { 0.0 };
+            let (found, error) =
+                solid.measures().map_or((0.0, 0.0), |it| (it.volume.unwrap_or(0.0), it.accuracy.volume));
+            scope.checks().within("volume_kept", [least, volume], found, RELATIVE * volume + error, 3);
+            Ok(())
         };
         Ok(Plan { operations, result: vec![id], check: Some(Box::new(check)), ..Plan::default() })
     }
 }
 
-/// What is left once containers of a single member are opened, its placement beside `target`, and the outermost material.
+/// Opens containers that have one member. Gives the last, its placement beside `target`, and the outermost material.
 fn core(target: &Arc<Entity>, model: &Model) -> (Arc<Entity>, DAffine3, Option<String>) {
     let (mut core, mut placement, mut material) = (target, target.placement, target.properties.material.clone());
     for _ in 0..MAX_NESTING {

@@ -86,10 +86,16 @@ fn edge_enters(ends: [DVec3; 2], region: &Region) -> bool {
 
 /// Whether two faces cross from corner to corner, which no edge of either shows.
 fn share_a_chord(one: &Region, two: &Region) -> bool {
-    let line = one.normal.cross(two.normal);
-    if line.length() < 1e-6 {
+    let straddles = |face: &Region, plane: &Region| {
+        let has_corner = |side: f64| face.corners().any(|at| !plane.is_level_with(at) && plane.height(at) * side > 0.0);
+        has_corner(1.0) && has_corner(-1.0)
+    };
+    // The smaller goes first, so that each wall of a prism costs no pass over its lid.
+    let [small, large] = if one.loops[0].len() <= two.loops[0].len() { [one, two] } else { [two, one] };
+    if !straddles(small, large) || !straddles(large, small) {
         return false;
     }
+    let line = one.normal.cross(two.normal);
     let in_both = |point: &DVec3| one.is_level_with(*point) && two.is_level_with(*point);
     let mut stops: Vec<DVec3> = one.corners().chain(two.corners()).filter(in_both).collect();
     stops.sort_by(|a, b| a.dot(line).total_cmp(&b.dot(line)));

@@ -180,7 +180,7 @@ impl Network {
         id
     }
 
-    /// The vertices that each of these is joined to by an edge, where `counts` says so of the edge.
+    /// For each vertex, the far ends of those of its edges that count.
     pub(super) fn neighbours(&self, counts: impl Fn(EntityId) -> bool) -> HashMap<Key, Vec<DVec3>> {
         let mut found: HashMap<Key, Vec<DVec3>> = HashMap::new();
         for (_, &[from, to]) in self.edges.iter().filter(|(id, _)| counts(**id)) {

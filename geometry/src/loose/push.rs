@@ -68,7 +68,7 @@ impl Network {
             push.added.push(face.loops.iter().map(|points| reversed(&turn(points))).collect());
         }
         let opposite = self.face_along(&lid[0]).or_else(|| self.face_round(&lid[0]));
-        let opposite = opposite.filter(|other| !stretches && !is_prism && may_pierce(*other));
+        let opposite = opposite.filter(|other| !is_prism && may_pierce(*other));
         push.altered.insert(id, lid);
         self.shorten_rails(&mut push, vector)?;
         self.check_path(id, distance)?;
