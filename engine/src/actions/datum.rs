@@ -46,12 +46,6 @@ enum OriginWord {
 }
 
 impl PlaneParams {
-    /// For a step that creates. One that changes an entity needs [`Self::resolve_in`] with that entity's parent.
-    pub fn resolve(self, scope: &mut Scope) -> Result<Plane> {
-        let frame = scope.context();
-        self.resolve_in(frame, scope)
-    }
-
     pub fn resolve_in(self, frame: Frame, scope: &mut Scope) -> Result<Plane> {
         let invalid = |message: &str| Err(ErrorKind::InvalidArgument.because(message));
         let given = match self.origin {
@@ -147,7 +141,9 @@ impl ModelAxis {
                 source.sole(source.edges(edge, scope)?.iter().map(axis_of_edge), "axis", "a line or a circle")?
             }
             _ => {
-                return Err(ErrorKind::InvalidArgument.because("an `axis` from the model takes either `face` or `edge`"));
+                return Err(
+                    ErrorKind::InvalidArgument.because("an `axis` from the model takes either `face` or `edge`")
+                );
             }
         };
         Ok((origin + scope.point("axis.offset", self.offset.unwrap_or_default())?, axis))

@@ -42,8 +42,10 @@ impl Action for Draft {
         if degrees.abs() < 0.01 {
             return Err(ErrorKind::InvalidArgument.because("`degrees` must be at least 0.01, either way"));
         }
-        let neutral = self.neutral_plane.map_or(Ok(Plane::XY), |plane| plane.resolve(scope))?;
+
         let piece = Workpiece::of(&self.target, scope)?;
+        let frame = piece.entity().parent;
+        let neutral = self.neutral_plane.map_or(Ok(Plane::XY), |plane| plane.resolve_in(frame, scope))?;
         let into_shape = piece.entity().placement.inverse();
         let [normal, x_axis] =
             [neutral.normal, neutral.x_axis].map(|axis| into_shape.transform_vector3(axis).normalize());
