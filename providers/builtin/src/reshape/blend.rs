@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use glam::DVec3;
-use semloop_contracts::{ErrorKind, FacedMesh, PickedEdge, Result, Surface};
+use semloop_contracts::{Error, ErrorKind, FacedMesh, PickedEdge, Result, Surface};
 
 use super::{
     ALIGNED, check, ideal, misfit,
@@ -134,8 +134,7 @@ impl Blend<'_> {
             (Some(&face), Some(_)) => face,
             _ => {
                 let swept = axis.map_or(Some(there.extruded()), |(origin, axis)| there.revolved(origin, axis, job.eps));
-                let (surface, sense) =
-                    swept.ok_or_else(|| misfit(name, "it is larger than the radius of the edge", middle, job))?;
+                let (surface, sense) = swept.ok_or_else(|| self.past_axis([one, two], middle))?;
                 self.after.add_face(surface, sense)
             }
         };
@@ -143,6 +142,16 @@ impl Blend<'_> {
         self.runs.insert((from, to), Run { section: there, axis, face });
         self.runs.insert((to, from), Run { section: back, axis, face });
         Ok(())
+    }
+
+    /// No blend fits such a circle. Round an arc one may, with a surface that is not made here.
+    fn past_axis(&self, faces: [usize; 2], at: DVec3) -> Error {
+        let sides = self.before.borders().into_iter().filter(|(_, between)| *between == faces);
+        let (starts, ends): (BTreeSet<_>, BTreeSet<_>) = sides.map(|(side, _)| side).unzip();
+        if starts == ends {
+            return misfit(self.style.name(), "it is larger than the radius of the edge", at, self.job);
+        }
+        unsupported(&format!("make a {} larger than the radius of the arc", self.style.name()), at, self.job)
     }
 
     fn trim_neighbours(&mut self) -> Result<()> {

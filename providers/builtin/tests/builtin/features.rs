@@ -244,7 +244,7 @@ fn the_corners_of_a_pocket() {
 fn the_rim_of_a_rounded_box() {
     in_poses(cuboid([0.0; 3], [40.0, 30.0, 10.0]), |part| {
         part.fillet(5.0, rising).unwrap();
-        assert_misfit(part.fillet(6.0, level(10.0)));
+        assert_unsupported(part.fillet(6.0, level(10.0)));
         part.fillet(2.0, level(10.0)).unwrap();
         let section = |r: f64| 600.0 + 100.0 * r + PI * r * r;
         let rim = |inset: f64| 100.0 + TAU * (5.0 - inset);
@@ -417,4 +417,37 @@ fn deleting_features_gives_the_cube_back() {
         part.assert(1000.0, 600.0, "6 plane");
         assert_unsupported(part.delete(level(10.0)));
     });
+}
+
+#[test]
+fn an_imported_cube_is_rounded_and_hollowed_where_it_stands() {
+    let ((volume, area), (void, inner_area)) = (rounded_box([6.0; 3], 2.0), rounded_box([6.0; 3], 1.0));
+    in_poses(cube(), |part| {
+        let mirrored = DAffine3::from_scale(DVec3::new(-2.0, 2.0, 2.0));
+        let mesh = through_stl(part.bench.mesh(part.id));
+        part.id = part.bench.create_at(mesh, mirrored);
+        part.fillet(2.0, |_, _| true).unwrap();
+        part.shell(1.0, |_, _| false).unwrap();
+        part.assert(8.0 * (volume - void), 4.0 * (area + inner_area), "24 cylinder, 12 plane, 16 sphere");
+    });
+}
+
+#[test]
+fn the_mouth_of_a_hole_and_the_rim_of_a_cone() {
+    in_poses(cube(), |part| {
+        part.cut(cylinder([5.0, 5.0, 0.0], DVec3::Z, 2.0, 10.0));
+        part.chamfer(1.0, at(5.0, 5.0, 10.0)).unwrap();
+        assert_misfit(part.fillet(3.5, at(5.0, 5.0, 0.0)));
+        part.fillet(1.0, at(5.0, 5.0, 0.0)).unwrap();
+        let volume = 1000.0 - 40.0 * PI - TAU * (7.0 / 6.0 + SPANDREL * (2.0 + CENTROID));
+        let area = 600.0 - 18.0 * PI + TAU * (16.0 + 2.5 * SQRT_2 + 1.5 * PI - 1.0);
+        part.assert(volume, area, "1 cone, 1 cylinder, 6 plane, 1 torus");
+    });
+    // The chamfer of this cone runs from radius 10 on its base to radius 12, at a height of 4, on its side.
+    let mut bench = Bench::new();
+    let id =
+        bench.create(Solid::Cone { origin: DVec3::ZERO, axis: DVec3::Z, radius: 15.0, top_radius: 0.0, height: 20.0 });
+    let mut part = Part { bench, id, pose: HOME };
+    part.chamfer(5.0, level(0.0)).unwrap();
+    part.assert(PI * (4.0 * 364.0 / 3.0 + 768.0), PI * (340.0 + 22.0 * 20.0_f64.sqrt()), "2 cone, 1 plane");
 }
