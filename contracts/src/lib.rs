@@ -30,6 +30,6 @@ pub use receipt::{
     RECEIPT_SCHEMA_VERSION, Receipt, ReceiptKind, Reply, Rollback, Totals, Validation,
 };
 pub use shape::{Face, FacedMesh, Mesh, Shape, ShapeKey, Surface};
-pub use solid::{Edge, Loop, Plane, Profile, Solid};
+pub use solid::{Edge, Leg, Loop, Path, Plane, Profile, Solid};
 pub use stop::Stop;
 pub use unit::Unit;

@@ -14,6 +14,12 @@ pub const MAX_OCCURRENCES: u64 = 2_000_000;
 pub const MAX_HOLES: usize = 10_000;
 /// Lines and arcs in one profile.
 pub const MAX_PROFILE_EDGES: usize = 100_000;
+/// Lines and arcs in a sweep's path, and in a profile that is swept or lofted.
+pub const MAX_SWEPT_EDGES: usize = 1000;
+/// Turns of a helix.
+pub const MAX_TURNS: f64 = 500.0;
+/// Profiles in one loft.
+pub const MAX_SECTIONS: usize = 64;
 /// Bytes in a file to import, packed or unpacked.
 pub const MAX_FILE_BYTES: u64 = 2 << 30;
 /// Bytes in a texture's file.

@@ -166,6 +166,8 @@ impl OpKind {
             Solid::Torus { .. } => Self::Torus,
             Solid::Extrusion { .. } => Self::Extrusion,
             Solid::Revolution { .. } => Self::Revolution,
+            Solid::Sweep { .. } => Self::Sweep,
+            Solid::Loft { .. } => Self::Loft,
             Solid::Mesh { .. } => Self::Mesh,
         }
     }

@@ -59,6 +59,47 @@ pub struct Profile {
     pub holes: Vec<Loop>,
 }
 
+/// A piece of a path, from wherever the one before it ended.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Leg {
+    Line {
+        #[schemars(with = "[f64; 3]")]
+        to: DVec3,
+    },
+    /// Right-handed about `axis`, by an `angle` in (0, 2π].
+    Arc {
+        #[schemars(with = "[f64; 3]")]
+        center: DVec3,
+        #[schemars(with = "[f64; 3]")]
+        axis: DVec3,
+        angle: f64,
+    },
+}
+
+/// The motion of a swept profile.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Path {
+    /// A line shifts the profile, and an arc turns it about the arc's axis. An arc is tangent to its neighbours.
+    /// At a corner between lines the profile turns by the least rotation, and both runs end on the plane that halves it.
+    Chain {
+        #[schemars(with = "[f64; 3]")]
+        start: DVec3,
+        legs: Vec<Leg>,
+        closed: bool,
+    },
+    /// A right-handed turn by a positive `angle`, with a shift of `rise` along `axis`: negative on a left-handed helix.
+    Helix {
+        #[schemars(with = "[f64; 3]")]
+        axis_origin: DVec3,
+        #[schemars(with = "[f64; 3]")]
+        axis: DVec3,
+        angle: f64,
+        rise: f64,
+    },
+}
+
 /// A shape for a host to make. Sizes are positive and axes have length 1.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -114,6 +155,12 @@ pub enum Solid {
         axis: DVec3,
         angle: f64,
     },
+    /// The profile starts where it is. The solid does not touch itself.
+    Sweep { profile: Profile, path: Path },
+    /// Each section's normal points towards the next. All have the same numbers of loops and edges, and points that lie
+    /// the same share of the way along the same edge are joined: by straight lines or, given `knots`, by the natural
+    /// cubic spline that passes each section at its knot.
+    Loft { sections: Vec<Profile>, knots: Option<Vec<f64>> },
     /// Triangles, welded and oriented as far as they can be. They need not be closed. `noise` as in [`crate::Shape`].
     Mesh { mesh: Arc<Mesh>, noise: f64 },
 }

@@ -6,9 +6,12 @@
 mod builder;
 mod grid;
 mod lathe;
+pub(crate) mod loft;
 mod prism;
+pub(crate) mod sweep;
 #[cfg(test)]
 mod tests;
+mod wall;
 
 use glam::{DAffine3, DMat3};
 use semloop_contracts::{ErrorKind, FacedMesh, Result, Solid, limits::MAX_TRIANGLES};
@@ -31,6 +34,8 @@ pub fn solid(solid: &Solid, frame: &DAffine3) -> Result<FacedMesh> {
     match Form::of(solid)? {
         Form::Prism(form) => prism::facets(&form, frame, scale),
         Form::Lathe(form) => lathe::facets(&form, frame, scale),
+        Form::Sweep(form) => sweep::facets(&form.placed(frame, scale)),
+        Form::Loft(form) => loft::facets(&form.placed(frame, scale)),
     }
 }
 

@@ -1,9 +1,13 @@
 //! The exact shape that a [`Solid`] describes: whether there is one, and its figures.
 
+mod clearance;
 mod lathe;
+mod loft;
 mod prism;
 #[cfg(test)]
 pub(crate) mod samples;
+pub(crate) mod section;
+mod sweep;
 mod taper;
 #[cfg(test)]
 mod tests;
@@ -11,7 +15,12 @@ mod tests;
 use glam::{DVec2, DVec3};
 use semloop_contracts::{Bounds, ErrorKind, Loop, Plane, Profile, Result, Solid};
 
-pub(crate) use self::{lathe::Lathe, prism::Prism};
+pub(crate) use self::{
+    lathe::Lathe,
+    loft::Loft,
+    prism::Prism,
+    sweep::{Run, Screw, Sweep},
+};
 use crate::profile::{
     self, Segment,
     curve::{self, Curve},
@@ -28,6 +37,14 @@ pub fn figures(solid: &Solid) -> Result<Figures> {
     match Form::of(solid)? {
         Form::Prism(prism) => Ok(Figures { volume: prism.volume()?, bounds: bounds(|side| prism.reach(side))? }),
         Form::Lathe(lathe) => Ok(Figures { volume: lathe.volume(), bounds: bounds(|side| Ok(lathe.reach(side)))? }),
+        Form::Sweep(sweep) => {
+            clearance::of_sweep(&sweep)?;
+            Ok(Figures { volume: sweep.volume(), bounds: bounds(|side| Ok(sweep.reach(side)))? })
+        }
+        Form::Loft(loft) => {
+            clearance::of_loft(&loft)?;
+            Ok(Figures { volume: loft.volume(), bounds: bounds(|side| Ok(loft.reach(side)))? })
+        }
     }
 }
 
@@ -39,10 +56,12 @@ fn bounds(reach: impl Fn(DVec3) -> Result<f64>) -> Result<Bounds> {
     Ok(Bounds { min: corner(-1.0)?, max: corner(1.0)? })
 }
 
-/// Every described solid is a region that is either pushed or turned.
+/// Every described solid is a region that is pushed, turned, led along a path or blended into others.
 pub(crate) enum Form {
     Prism(Prism),
     Lathe(Lathe),
+    Sweep(Sweep),
+    Loft(Loft),
 }
 
 impl Form {
@@ -78,6 +97,8 @@ impl Form {
             Solid::Revolution { ref profile, axis_origin, axis, angle } => {
                 Lathe::new(profile, axis_origin, axis, angle).map(Self::Lathe)
             }
+            Solid::Sweep { ref profile, ref path } => Sweep::new(profile, path).map(Self::Sweep),
+            Solid::Loft { ref sections, ref knots } => Loft::new(sections, knots.as_deref()).map(Self::Loft),
             Solid::Mesh { .. } => Err(ErrorKind::InvalidArgument.because("a mesh has no ideal shape")),
         }
     }

@@ -8,6 +8,7 @@ mod distance;
 mod index;
 mod overlap;
 mod placed;
+mod self_contact;
 mod sheets;
 pub(crate) mod triangle;
 mod volume;
@@ -17,6 +18,7 @@ use semloop_contracts::Mesh;
 
 pub use self::index::Index;
 use self::placed::Placed;
+pub(crate) use self::self_contact::self_contact;
 
 #[derive(Clone, Copy)]
 pub struct Body<'a> {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use glam::{DAffine3, DMat3, DVec2};
-use semloop_contracts::{Plane, Profile, Result, Solid};
+use semloop_contracts::{Leg, Path, Plane, Profile, Result, Solid};
 
 use crate::{mesh, profile};
 
@@ -36,6 +36,28 @@ pub fn moved(solid: &Solid, change: &DAffine3) -> Result<Solid> {
         Solid::Revolution { ref profile, axis_origin, axis, angle } => {
             Solid::Revolution { profile: region(profile), axis_origin: point(axis_origin), axis: vector(axis), angle }
         }
+        Solid::Sweep { ref profile, ref path } => {
+            Solid::Sweep { profile: region(profile), path: moved_path(path, change) }
+        }
+        Solid::Loft { ref sections, ref knots } => {
+            Solid::Loft { sections: sections.iter().map(region).collect(), knots: knots.clone() }
+        }
         Solid::Mesh { ref mesh, noise } => Solid::Mesh { mesh: Arc::new(mesh::placed(mesh, change)), noise },
     })
+}
+
+fn moved_path(path: &Path, change: &DAffine3) -> Path {
+    let point = |point| change.transform_point3(point);
+    let leg = |leg: &Leg| match *leg {
+        Leg::Line { to } => Leg::Line { to: point(to) },
+        Leg::Arc { center, axis, angle } => Leg::Arc { center: point(center), axis: change.matrix3 * axis, angle },
+    };
+    match *path {
+        Path::Chain { start, ref legs, closed } => {
+            Path::Chain { start: point(start), legs: legs.iter().map(leg).collect(), closed }
+        }
+        Path::Helix { axis_origin, axis, angle, rise } => {
+            Path::Helix { axis_origin: point(axis_origin), axis: change.matrix3 * axis, angle, rise }
+        }
+    }
 }

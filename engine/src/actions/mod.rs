@@ -35,6 +35,7 @@ mod hole;
 mod import_document;
 mod import_file;
 mod linear_array;
+mod loft;
 mod loose_edit;
 mod make_unique;
 mod maker;
@@ -69,6 +70,7 @@ mod set_rule;
 mod set_tag;
 mod shell;
 mod split;
+mod sweep;
 mod sweep_face;
 mod to_faces;
 mod to_solid;
@@ -110,6 +112,8 @@ actions! {
     create_mesh::CreateMesh,
     extrude::Extrude,
     revolve::Revolve,
+    sweep::Sweep,
+    loft::Loft,
     hole::Hole,
     boolean_operation::BooleanOperation,
     fillet::Fillet,

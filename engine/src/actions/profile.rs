@@ -43,6 +43,10 @@ pub fn default_x_axis(normal: DVec3) -> DVec3 {
 }
 
 impl ProfileParams {
+    pub fn has_plane(&self) -> bool {
+        self.plane.is_some()
+    }
+
     /// `frame` is what [`super::maker::Maker::frame`] gives.
     pub fn resolve(self, frame: Frame, scope: &mut Scope) -> Result<Profile> {
         let scale = **scope;

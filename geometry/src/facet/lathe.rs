@@ -196,7 +196,7 @@ impl Turner {
                 let bands = indices.windows(2).map(|pair| [pair[0], pair[1]].map(|index| (rings[index], &rows[index])));
                 let deviations = bands.map(|band| add_band(&mut builder, curve, band));
                 let deviation = deviations.max_by(|one, two| one.abs().total_cmp(&two.abs())).unwrap_or(0.0);
-                builder.end_face(self.surface(curve), deviation);
+                builder.end_face(surface(self.lathe.origin, self.lathe.axis, curve), deviation);
             }
             ends[0].extend(rows.iter().filter_map(|row| row.first()).map(|vertex| vertex.0));
             ends[1].extend(rows.iter().filter_map(|row| row.last()).map(|vertex| vertex.0));
@@ -218,28 +218,27 @@ impl Turner {
         builder.cap(last, cap, true);
         builder.end_face(Surface::Plane { origin, normal: onward(self.start + angle) }, 0.0);
     }
+}
 
-    fn surface(&self, curve: &Curve) -> Surface {
-        let (axis, run) = (self.lathe.axis, curve.to - curve.from);
-        match curve.arc {
-            Some(Arc { center, radius, .. }) if center.x.abs() <= TOUCH => {
-                Surface::Sphere { center: self.on_axis(center.y), radius }
-            }
-            Some(Arc { center, radius, .. }) => {
-                Surface::Torus { center: self.on_axis(center.y), axis, radius: center.x.abs(), tube_radius: radius }
-            }
-            None if is_level(curve) => {
-                Surface::Plane { origin: self.on_axis(curve.from.y), normal: axis * -run.x.signum() }
-            }
-            None if run.x.abs() <= SQUARE => {
-                Surface::Cylinder { origin: self.on_axis(curve.from.y.min(curve.to.y)), axis, radius: curve.from.x }
-            }
-            None => Surface::Cone {
-                apex: self.on_axis(curve.from.y - curve.from.x * run.y / run.x),
-                axis: axis * (run.x * run.y).signum(),
-                half_angle: run.x.abs().atan2(run.y.abs()),
-            },
+/// What a curve sweeps about an axis, given with x away from the axis and y along it.
+pub fn surface(origin: DVec3, axis: DVec3, curve: &Curve) -> Surface {
+    let (on_axis, run) = (|height: f64| origin + axis * height, curve.to - curve.from);
+    match curve.arc {
+        Some(Arc { center, radius, .. }) if center.x.abs() <= TOUCH => {
+            Surface::Sphere { center: on_axis(center.y), radius }
         }
+        Some(Arc { center, radius, .. }) => {
+            Surface::Torus { center: on_axis(center.y), axis, radius: center.x.abs(), tube_radius: radius }
+        }
+        None if is_level(curve) => Surface::Plane { origin: on_axis(curve.from.y), normal: axis * -run.x.signum() },
+        None if run.x.abs() <= SQUARE => {
+            Surface::Cylinder { origin: on_axis(curve.from.y.min(curve.to.y)), axis, radius: curve.from.x }
+        }
+        None => Surface::Cone {
+            apex: on_axis(curve.from.y - curve.from.x * run.y / run.x),
+            axis: axis * (run.x * run.y).signum(),
+            half_angle: run.x.abs().atan2(run.y.abs()),
+        },
     }
 }
 

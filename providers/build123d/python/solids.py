@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 
 from OCP.BRepAdaptor import BRepAdaptor_Surface
-from OCP.BRepBuilderAPI import BRepBuilderAPI_MakeEdge, BRepBuilderAPI_MakeFace, BRepBuilderAPI_MakeWire
 from OCP.BRepOffsetAPI import BRepOffsetAPI_DraftAngle
 from OCP.BRepPrimAPI import (
     BRepPrimAPI_MakeBox,
@@ -17,10 +16,12 @@ from OCP.BRepPrimAPI import (
     BRepPrimAPI_MakeTorus,
 )
 from OCP.GeomAbs import GeomAbs_SurfaceType
-from OCP.gp import gp_Ax1, gp_Ax2, gp_Ax3, gp_Circ, gp_Dir, gp_Pln, gp_Pnt, gp_Vec
-from OCP.TopoDS import TopoDS, TopoDS_Face, TopoDS_Shape, TopoDS_Wire
+from OCP.gp import gp_Ax1, gp_Ax2, gp_Dir, gp_Pln, gp_Pnt, gp_Vec
+from OCP.TopoDS import TopoDS, TopoDS_Shape
 
 import booleans
+import profiles
+import sweeps
 import topology
 from semloop_bridge import Json, RefusalError
 
@@ -44,8 +45,12 @@ def make(kind: str, solid: Json) -> TopoDS_Shape:
         case "revolution":
             axis = gp_Ax1(gp_Pnt(*solid["axis_origin"]), gp_Dir(*solid["axis"]))
             return booleans.merge_faces(
-                _valid(BRepPrimAPI_MakeRevol(_face(solid["profile"]), axis, solid["angle"]).Shape(), kind)
+                _valid(BRepPrimAPI_MakeRevol(profiles.face(solid["profile"]), axis, solid["angle"]).Shape(), kind)
             )
+        case "sweep":
+            return booleans.merge_faces(_valid(sweeps.sweep(solid["profile"], solid["path"]), kind))
+        case "loft":
+            return booleans.merge_faces(_valid(sweeps.loft(solid["sections"], solid["knots"]), kind))
     raise RefusalError("unsupported_geometry_action", f"this bridge makes no {kind}")
 
 
@@ -60,42 +65,10 @@ def _frame(solid: Json, point: str) -> gp_Ax2:
     return gp_Ax2(gp_Pnt(*solid[point]), gp_Dir(*solid["axis"]))
 
 
-def _plane(plane: Json) -> gp_Ax3:
-    return gp_Ax3(gp_Pnt(*plane["origin"]), gp_Dir(*plane["normal"]), gp_Dir(*plane["x_axis"]))
-
-
-def _wire(loop: list[Json], plane: gp_Ax3) -> TopoDS_Wire:
-    def lift(at: list[float]) -> gp_Pnt:
-        return plane.Location().Translated(gp_Vec(plane.XDirection()) * at[0] + gp_Vec(plane.YDirection()) * at[1])
-
-    edges = [edge.get("line") or edge["arc"] for edge in loop]
-    wire = BRepBuilderAPI_MakeWire()
-    for edge, following in zip(edges, edges[1:] + edges[:1], strict=True):
-        start = lift(edge["from"])
-        if "center" in edge:
-            center, normal = (
-                lift(edge["center"]),
-                plane.Direction() if edge["sweep"] > 0 else plane.Direction().Reversed(),
-            )
-            circle = gp_Circ(gp_Ax2(center, normal, gp_Dir(gp_Vec(center, start))), center.Distance(start))
-            wire.Add(BRepBuilderAPI_MakeEdge(circle, 0, abs(edge["sweep"])).Edge())
-        else:
-            wire.Add(BRepBuilderAPI_MakeEdge(start, lift(following["from"])).Edge())
-    return wire.Wire()
-
-
-def _face(profile: Json) -> TopoDS_Face:
-    plane = _plane(profile["plane"])
-    face = BRepBuilderAPI_MakeFace(gp_Pln(plane), _wire(profile["outline"], plane))
-    for hole in profile["holes"]:
-        face.Add(_wire(hole, plane))
-    return face.Face()
-
-
 def _extrusion(solid: Json) -> TopoDS_Shape:
-    plane = _plane(solid["profile"]["plane"])
+    plane = profiles.frame(solid["profile"]["plane"])
     travel = gp_Vec(plane.Direction()) * solid["distance"]
-    prism = BRepPrimAPI_MakePrism(_face(solid["profile"]), travel).Shape()
+    prism = BRepPrimAPI_MakePrism(profiles.face(solid["profile"]), travel).Shape()
     if solid["taper"] == 0:
         return prism
     prism = booleans.merge_faces(prism)

@@ -108,11 +108,7 @@ def area_and_error(shape: TopoDS_Shape) -> tuple[float, float]:
     splines = [face for face in faces if BRepAdaptor_Surface(TopoDS.Face(face), False).GetType() not in _ANALYTIC]
     total, rough = area(shape), sum(map(area, splines))
     if 0 < len(splines) <= 20:
-        divider = ShapeUpgrade_ShapeDivideArea(duplicate(compound(splines)))
-        divider.SetSplittingByNumber(True)
-        divider.SetNumbersUVSplits(8, 8)
-        divider.Perform()
-        fine = area(divider.Result())
+        fine = area(_divided(compound(splines), 8, 8))
         if abs(fine - rough) < SPLINE_AREA_ERROR * rough:
             return total - rough + fine, 0.0
     return total, SPLINE_AREA_ERROR * rough
@@ -139,6 +135,7 @@ def rough_bounds(shape: TopoDS_Shape) -> Array:
 
 def bounds(shape: TopoDS_Shape) -> Array:
     """The lowest and the highest corner, tight."""
+    shape = _in_patches(shape)
     corners = rough_bounds(compound(parts(shape, EDGE) + parts(shape, VERTEX)))
     # A ruled face has its extremes on its edges. Any other may bulge past them.
     faces = [TopoDS.Face(face) for face in parts(shape, FACE)]
@@ -152,6 +149,32 @@ def bounds(shape: TopoDS_Shape) -> Array:
     # Curves come with 1e-7 added all round.
     rounded = corners.round(4)
     return np.where(abs(abs(corners - rounded) - 1e-7) < 1e-9, rounded, corners)
+
+
+def _in_patches(shape: TopoDS_Shape) -> TopoDS_Shape:
+    """Long splines cut up, or the search for a helix's extreme may find the wrong turn. Many would take minutes."""
+    faces = parts(shape, FACE)
+    counts = [_patch_counts(face) for face in faces]
+    if not 0 < sum(count != (1, 1) for count in counts) <= 100:
+        return shape
+    return compound(
+        face if count == (1, 1) else _divided(face, *count) for face, count in zip(faces, counts, strict=True)
+    )
+
+
+def _patch_counts(face: TopoDS_Shape) -> tuple[int, int]:
+    surface = BRepAdaptor_Surface(TopoDS.Face(face), False)
+    if surface.GetType() != GeomAbs_SurfaceType.GeomAbs_BSplineSurface:
+        return 1, 1
+    return 1 + surface.NbUKnots() // 8, 1 + surface.NbVKnots() // 8
+
+
+def _divided(shape: TopoDS_Shape, across: int, along: int) -> TopoDS_Shape:
+    divider = ShapeUpgrade_ShapeDivideArea(duplicate(shape))
+    divider.SetSplittingByNumber(True)
+    divider.SetNumbersUVSplits(across, along)
+    divider.Perform()
+    return divider.Result()
 
 
 def _reach(face: TopoDS_Shape, rough: Array, side: int, axis: int) -> float:

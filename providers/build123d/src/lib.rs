@@ -24,7 +24,10 @@ const FILES: &[(&str, &str)] = &bundle!(
     "host.py",
     "main.py",
     "meshes.py",
+    "profiles.py",
     "solids.py",
+    "splines.py",
+    "sweeps.py",
     "tessellation.py",
     "topology.py"
 );
