@@ -92,6 +92,9 @@ def _chain(profile: Json, chain: Json) -> TopoDS_Shape:
     for index, leg in enumerate(chain["legs"]):
         if arc := leg.get("arc"):
             axis = _axis(np.array(arc["center"]), np.array(arc["axis"]))
+            if count == 1 and closed:
+                # A whole torus has no free edges, so sewing would make no shell of it.
+                return BRepPrimAPI_MakeRevol(section, axis, arc["angle"]).Shape()
             walls.append(BRepPrimAPI_MakeRevol(_rims(section), axis, arc["angle"]).Shape())
             section = _turned(section, axis, arc["angle"])
             continue
