@@ -75,6 +75,19 @@ pub const FLAWS: &[(&str, Flaw)] = &[
         }),
     ),
     ("lost_property", Flaw::Operation(lose_material)),
+    ("copies_lose_their_tag", Flaw::Substitute(|it, host| copy_without(it, host, |lost| lost.tag = None))),
+    (
+        "copies_cast_shadows_again",
+        Flaw::Substitute(|it, host| copy_without(it, host, |lost| lost.casts_no_shadows = false)),
+    ),
+    (
+        "containers_lose_their_material",
+        Flaw::Operation(|operation| {
+            if let HostOp::Put { facts } = operation {
+                facts.properties.material = None
+            }
+        }),
+    ),
     ("copies_lie_on_their_source", Flaw::Substitute(copy_in_place)),
     (
         "delete_does_nothing",
@@ -176,6 +189,17 @@ fn lose_material(operation: &mut HostOp) {
     if let HostOp::SetProperties { properties, .. } = operation {
         properties.material = None;
     }
+}
+
+fn copy_without(operation: &HostOp, host: &mut Builtin, lose: fn(&mut Properties)) -> Result<Vec<HostOp>> {
+    let mut operations = vec![operation.clone()];
+    if let HostOp::Copy { source, id, .. } = *operation
+        && let Some(EntityFacts { mut properties, .. }) = host.read(&[source])?.pop()
+    {
+        lose(&mut properties);
+        operations.push(HostOp::SetProperties { id, properties });
+    }
+    Ok(operations)
 }
 
 fn copy_in_place(operation: &HostOp, host: &mut Builtin) -> Result<Vec<HostOp>> {

@@ -63,6 +63,17 @@ impl Part {
         self.indexed.mesh().triangles.len()
     }
 
+    pub fn shape(&self) -> &Shape {
+        &self.indexed.shape
+    }
+
+    /// Some of its faces, as an open surface.
+    pub fn only(&self, faces: &[usize]) -> Option<Self> {
+        let mesh = Arc::new(semloop_geometry::select::submesh(&self.shape().surface, faces));
+        let error = error_of_faces(self.shape(), faces.iter().copied(), &self.placement);
+        Some(Self { indexed: Indexed::new(self.indexed.shape.clone(), Some(mesh), false)?, error, ..*self })
+    }
+
     /// Loose if it is turned.
     fn bounds(&self) -> Bounds {
         self.indexed.bounds.placed(&self.placement)

@@ -105,3 +105,55 @@ fn a_rule_file_is_checked_before_anything_runs() {
     let envelope = json!({"name": "r", "kind": "envelope", "min": [0, 0, 0], "max": [1, 1, 0.25]});
     mentions(run(json!({"unit": "in", "rules": [envelope]})).exits(1), &["z = 10 mm", "limit of 6.35 mm"]);
 }
+
+#[test]
+fn nesting_is_no_way_round() {
+    let rules = [
+        json!({"kind": "clearance", "between": ["a", "b"], "min": 3}),
+        json!({"kind": "no_interference", "among": ["a", "b"]}),
+        json!({"kind": "envelope", "target": "b", "min": [14, 0, 0], "max": [30, 10, 10]}),
+        json!({"kind": "mass", "target": "b", "max": 0.008, "density": 7850}),
+        json!({"kind": "protect", "target": "b"}),
+    ];
+    let grow =
+        |target: &str| step("scale_entity", json!({"target": target, "factors": [2, 1, 1], "origin": [25, 0, 0]}));
+    let group = |targets: Value| step("group_entities", json!({"targets": targets, "name": "g"}));
+    let component = step("create_component", json!({"targets": ["b"], "name": "g"}));
+    let on = |action: &str, target: &str| step(action, json!({"target": target}));
+    let second = step("place_instance", json!({"definition": "g", "name": "h"}));
+    let disguise = |name: &str| step("set_properties", json!({"target": "g", "name": name, "any_name": true}));
+    let detours = [
+        vec![group(json!(["b"])), grow("g")],
+        vec![group(json!(["b"])), grow("g"), on("ungroup", "g")],
+        vec![group(json!(["b"])), on("delete_entity", "g")],
+        vec![group(json!(["a", "b"])), grow("b"), disguise("a")],
+        vec![group(json!(["a", "b"])), grow("b"), disguise("b")],
+        vec![component.clone(), grow("g")],
+        vec![component.clone(), grow("b")],
+        vec![component.clone(), on("delete_entity", "g")],
+        vec![component.clone(), second.clone(), grow("h")],
+        vec![component.clone(), second.clone(), on("make_unique", "h"), grow("h")],
+        vec![component.clone(), second, on("make_unique", "g"), on("delete_entity", "h")],
+        vec![on("to_faces", "b")],
+        vec![group(json!(["b"])), on("to_solid", "g")],
+    ];
+    for rule in rules {
+        let (_site, mut server) = under(rule);
+        for steps in &detours {
+            mentions(server.refused("rule_violated", steps), &["owner's", "\"mine\""]);
+        }
+        server.commit(&[group(json!(["a", "b"]))]);
+        server.commit(&[on("ungroup", "g")]);
+        server.commit(&[step("create_component", json!({"targets": ["b"], "name": "g", "definition_name": "b"}))]);
+        server.commit(&[on("make_unique", "g")]);
+    }
+}
+
+#[test]
+fn a_standing_breach_may_be_grouped_and_mended_but_not_repeated() {
+    let (_site, mut server) = under(json!({"kind": "envelope", "min": [0, 0, 0], "max": [20, 10, 10]}));
+    server.commit(&[step("create_component", json!({"targets": ["b"], "name": "g"}))]);
+    server.refused("rule_violated", &[step("place_instance", json!({"definition": "g"}))]);
+    server.refused("rule_violated", &[shift("g", [1.0, 0.0, 0.0])]);
+    server.commit(&[step("group_entities", json!({"targets": ["g"], "name": "h"})), shift("h", [-1.0, 0.0, 0.0])]);
+}

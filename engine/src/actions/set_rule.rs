@@ -4,7 +4,10 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Action, Effect, Plan, maker::example_plate};
-use crate::{rules::RuleParams, transaction::Scope};
+use crate::{
+    rules::{Rule, RuleParams},
+    transaction::Scope,
+};
 
 /// Sets or replaces a rule, which every later transaction must keep. A rule that does not hold cannot be set.
 #[derive(Deserialize, JsonSchema)]
@@ -26,6 +29,12 @@ impl Action for SetRule {
     fn plan(self, scope: &mut Scope) -> Result<Plan> {
         let (name, rule) = self.rule.resolve(**scope, |target| Ok(scope.entity(&target)?.id.into()))?;
         refuse_owners_name(&name, scope)?;
+        let mut named = rule.targets().into_iter().filter_map(|target| scope.entity(target).ok());
+        if let Some(loose) = named.find(|entity| entity.is_loose() && !matches!(rule, Rule::Protect { .. })) {
+            return Err(ErrorKind::UnsupportedObjectType
+                .because(format!("only `protect` can name a single face or edge, such as {loose}"))
+                .with_hint("Name the group that holds it."));
+        }
         let mut tables = scope.model().tables().clone();
         tables.rules.insert(name, rule);
         Ok(Plan { tables: Some(tables), ..Plan::default() })

@@ -1,12 +1,13 @@
 use schemars::JsonSchema;
-use semloop_contracts::{Body, ErrorKind, HostOp, OpKind, Result};
+use semloop_contracts::{Body, ErrorKind, HostOp, OpKind, Properties, Result};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Action, Effect, Plan, maker::example_plate};
 use crate::{request::Target, transaction::Scope};
 
-/// Deletes a group and leaves its members where they are. They keep their ids.
+/// Deletes a group and leaves its members where they are. They keep their ids, and take on its hidden state
+/// and, if they have none, its material.
 #[derive(Deserialize, JsonSchema)]
 pub struct Ungroup {
     target: Target,
@@ -14,7 +15,7 @@ pub struct Ungroup {
 
 impl Action for Ungroup {
     const EFFECT: Effect = Effect::DELETES;
-    const NEEDS: &'static [OpKind] = &[OpKind::Nest, OpKind::Delete];
+    const NEEDS: &'static [OpKind] = &[OpKind::Nest, OpKind::SetProperties, OpKind::Delete];
 
     fn example() -> Value {
         json!([
@@ -38,6 +39,12 @@ impl Action for Ungroup {
         };
         let mut operations: Vec<HostOp> = model.children(group.id).map(lift).collect();
         let result = operations.iter().map(HostOp::subject).collect();
+        for member in model.children(group.id) {
+            let own = &member.properties;
+            let material = own.material.clone().or_else(|| group.properties.material.clone());
+            let properties = Properties { material, hidden: own.hidden || group.properties.hidden, ..own.clone() };
+            operations.extend((properties != *own).then_some(HostOp::SetProperties { id: member.id, properties }));
+        }
         operations.push(HostOp::Delete { id: group.id });
         Ok(Plan { operations, result, ..Plan::default() })
     }

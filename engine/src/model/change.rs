@@ -48,13 +48,18 @@ impl Change {
         let mut aspects = Vec::new();
         let reshaped = match (before.shape(), after.shape()) {
             (Some(old), Some(new)) => old.layout != new.layout,
-            _ => before.body != after.body,
+            _ => before.body != after.body && before.is_loose(),
         };
         if reshaped {
             aspects.push(("reshaped", json!(true), "reshaped".to_owned()));
         }
         let delta = after.placement * before.placement.inverse();
-        if before.placement.matrix3 != after.placement.matrix3 {
+        // In another parent's frame, a new placement need not be a move.
+        let same_frame = before.parent == after.parent;
+        if !same_frame && before.placement != after.placement {
+            aspects.push(("reframed", json!(true), "placed in another frame".to_owned()));
+        }
+        if same_frame && before.placement.matrix3 != after.placement.matrix3 {
             let linear = delta.matrix3;
             if (linear * linear.transpose()).abs_diff_eq(glam::DMat3::IDENTITY, 1e-9) && linear.determinant() > 0.0 {
                 let (axis, angle) = glam::DQuat::from_mat3(&linear).to_axis_angle();
@@ -66,7 +71,7 @@ impl Change {
                 aspects.push((how, json!(true), how.to_owned()));
             }
         }
-        if before.placement != after.placement {
+        if same_frame && before.placement != after.placement {
             let center = before.measures().map_or(before.placement.translation, |measures| measures.bounds.center());
             let vector = unit.report_point(delta.transform_point3(center) - center);
             if vector != [0.0; 3] {
@@ -106,7 +111,7 @@ impl Change {
     }
 }
 
-fn comparable(entity: &Entity, unit: Unit) -> [(&'static str, Value); 13] {
+fn comparable(entity: &Entity, unit: Unit) -> [(&'static str, Value); 14] {
     let state = entity.state(unit);
     [
         ("volume", json!(state.volume)),
@@ -114,6 +119,7 @@ fn comparable(entity: &Entity, unit: Unit) -> [(&'static str, Value); 13] {
         ("solids", json!(state.solids)),
         ("kind", json!(state.kind)),
         ("parent", json!(state.parent)),
+        ("definition", json!(state.definition)),
         ("name", json!(state.name)),
         ("tag", json!(state.tag)),
         ("material", json!(state.material)),

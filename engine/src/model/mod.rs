@@ -8,6 +8,7 @@ mod shown;
 mod tables;
 mod topology;
 mod tree;
+mod world;
 
 use std::{ops::Deref, sync::Arc};
 
@@ -18,8 +19,11 @@ use semloop_contracts::{
 };
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::change::{Change, summarize};
 use self::tree::Tree;
+pub(crate) use self::{
+    change::{Change, summarize},
+    world::{Places, Route},
+};
 pub use self::{
     drawing::Drawing,
     nesting::{Contents, Occurrence, Shapes},
@@ -55,16 +59,11 @@ impl Entity {
 
     /// How far the triangles of this entity's shape can be from its ideal surface, where it stands.
     pub fn surface_error(&self, shape: &Shape) -> f64 {
-        self.error_of_faces(shape, 0..shape.surface.faces.len())
-    }
-
-    /// As [`Self::surface_error`], for some faces only. It is never zero, since coordinates are rounded.
-    pub fn error_of_faces(&self, shape: &Shape, faces: impl IntoIterator<Item = usize>) -> f64 {
-        error_of_faces(shape, faces, &self.placement)
+        error_of_faces(shape, 0..shape.surface.faces.len(), &self.placement)
     }
 }
 
-/// How far the triangles of some faces can be from the ideal surface, under a placement.
+/// How far the triangles of some faces can be from the ideal surface. It is never zero, since coordinates are rounded.
 pub(crate) fn error_of_faces(shape: &Shape, faces: impl IntoIterator<Item = usize>, placement: &DAffine3) -> f64 {
     let deviation = faces.into_iter().map(|face| shape.surface.faces[face].deviation.abs()).fold(0.0, f64::max);
     let linear = placement.matrix3;

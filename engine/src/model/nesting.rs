@@ -25,8 +25,10 @@ pub struct Contents {
     pub drawing: Option<Arc<Drawing>>,
     /// The sum over its members, unless one of them is open.
     pub volume: Option<f64>,
+    /// False if it holds only edges, or nothing. It then takes no part in the volume of what holds it.
+    has_surface: bool,
     pub solids: u32,
-    /// How many shapes and drawings appear in it.
+    /// How many shapes, drawings and empty containers appear in it.
     pub leaves: u64,
     pub depth: usize,
     /// Its figures under each linear map that was asked for lately.
@@ -160,15 +162,25 @@ impl Model {
             } else if let Some(inner) = self.holder(member).filter(|_| room > 0) {
                 let inner = self.contents_within(inner, room - 1);
                 hashed.extend(inner.fingerprint.0);
-                volumes.push(inner.volume.map(|volume| volume * member.placement.matrix3.determinant().abs()));
-                (solids, leaves) = (solids.saturating_add(inner.solids), leaves.saturating_add(inner.leaves));
+                let growth = member.placement.matrix3.determinant().abs();
+                volumes.extend(inner.has_surface.then(|| inner.volume.map(|volume| volume * growth)));
+                (solids, leaves) = (solids.saturating_add(inner.solids), leaves.saturating_add(inner.leaves.max(1)));
                 depth = depth.max(inner.depth + 1);
             }
         }
+        let has_surface = !volumes.is_empty();
         let volume = volumes.into_iter().sum::<Option<f64>>().filter(|volume| *volume > 0.0);
         let fingerprint = Fingerprint::of_bytes("contents", &hashed);
-        let contents =
-            Arc::new(Contents { fingerprint, drawing, volume, solids, leaves, depth, measured: Mutex::default() });
+        let contents = Arc::new(Contents {
+            fingerprint,
+            drawing,
+            volume,
+            has_surface,
+            solids,
+            leaves,
+            depth,
+            measured: Mutex::default(),
+        });
         self.contents.0.lock().insert_mut(holder, contents.clone());
         contents
     }
@@ -196,7 +208,17 @@ impl Model {
             return Drawing::of([entity])
                 .map_or_else(|| shape_under(entity, frame, shapes), |it| Ok(drawn(&it, frame)));
         };
-        let (contents, placement) = (self.contents(holder), *frame * entity.placement);
+        self.measures_of_contents(holder, *frame * entity.placement, shapes)
+    }
+
+    /// The figures of all that a group or a definition holds, under a placement.
+    pub fn measures_of_contents(
+        &self,
+        holder: EntityId,
+        placement: DAffine3,
+        shapes: Shapes,
+    ) -> Result<Option<Measures>> {
+        let contents = self.contents(holder);
         let (linear, key) =
             (DAffine3::from_mat3(placement.matrix3), placement.matrix3.to_cols_array().map(f64::to_bits));
         let known = contents.measured.lock().get(&key).cloned();
@@ -278,7 +300,7 @@ impl Model {
     }
 }
 
-fn enter(outer: Option<&Occurrence>, entity: &Arc<Entity>) -> Occurrence {
+pub(super) fn enter(outer: Option<&Occurrence>, entity: &Arc<Entity>) -> Occurrence {
     Occurrence {
         entity: entity.clone(),
         drawing: None,

@@ -1,10 +1,14 @@
 //! The mass rule.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::collections::BTreeMap;
 
-use super::inspector::Breach;
+use semloop_contracts::Result;
+use semloop_geometry::mesh;
+
+use super::case::{Breach, Stir, all_under, covers};
 use crate::{
-    model::{Entity, Model},
+    model::{Model, Occurrence},
+    request::Target,
     transaction::RELATIVE,
     wording,
 };
@@ -39,36 +43,49 @@ enum Stuff {
     OpenMesh,
 }
 
-/// The volume of each material in some entities.
-#[derive(Default)]
+/// The volume of each material that a target shows, or the whole model does.
 pub(super) struct Scales {
+    pub target: Option<Target>,
     model: Model,
     grains: BTreeMap<Stuff, i128>,
 }
 
 impl Scales {
-    pub fn of(entities: &[Arc<Entity>]) -> Self {
-        let mut scales = Self::default();
-        entities.iter().for_each(|entity| scales.add(entity, 1));
-        scales
+    pub fn of(target: Option<Target>, model: &Model) -> Result<Self> {
+        let places = all_under(model, target.as_slice())?;
+        let mut scales = Self { target, model: model.clone(), grains: BTreeMap::new() };
+        places.values().for_each(|at| scales.add(at, 1));
+        Ok(scales)
     }
 
-    /// Weighs a whole model, by how it differs from the last one.
-    pub fn follow(&mut self, model: &Model) -> &Self {
-        for change in self.model.changes_to(model) {
-            change.before.iter().for_each(|old| self.add(old, -1));
-            change.after.iter().for_each(|new| self.add(new, 1));
+    /// Weighs a model by how it differs from the last one.
+    pub fn follow(&mut self, model: &Model) -> Result<&Self> {
+        let Stir { old, new, .. } = Stir::of(&self.model.changes_to(model), &self.model, model)?;
+        let last = std::mem::replace(&mut self.model, model.clone());
+        for (places, model, sign) in [(old, &last, -1), (new, model, 1)] {
+            for (route, at) in places {
+                if covers(model, &route, self.target.as_slice()) {
+                    self.add(&at, sign);
+                }
+            }
         }
-        self.model = model.clone();
-        self
+        Ok(self)
     }
 
-    fn add(&mut self, entity: &Entity, sign: i128) {
-        let Some(measures) = entity.measures() else { return };
-        let (stuff, volume) = match measures.volume {
-            Some(volume) => (Stuff::Solid(entity.properties.material.clone()), volume),
-            None => (Stuff::OpenMesh, measures.area),
+    fn add(&mut self, at: &Occurrence, sign: i128) {
+        let growth = at.placement.matrix3.determinant().abs();
+        let (volume, area) = match (&at.drawing, at.entity.measures()) {
+            (Some(drawing), _) => {
+                let open = drawing.volume.is_none().then(|| mesh::figures(drawing.shape.mesh(), &at.placement));
+                (drawing.volume.map(|volume| volume * growth), open.flatten().map_or(0.0, |figures| figures.area))
+            }
+            (_, Some(own)) => {
+                let outer = growth / at.entity.placement.matrix3.determinant().abs();
+                (own.volume.map(|volume| volume * outer), own.area * outer.powf(2.0 / 3.0))
+            }
+            _ => return,
         };
+        let (stuff, volume) = volume.map_or((Stuff::OpenMesh, area), |it| (Stuff::Solid(at.material.clone()), it));
         let sum = self.grains.remove(&stuff).unwrap_or(0) + sign * (volume / GRAIN_MM3).ceil() as i128;
         self.grains.extend((sum != 0).then_some((stuff, sum)));
     }
@@ -78,11 +95,11 @@ impl Scales {
         for (stuff, grains) in &self.grains {
             let known = match stuff {
                 Stuff::OpenMesh => Err("an open mesh has no mass to check".to_owned()),
-                Stuff::Solid(material) => density.or_else(|| typical(material.as_deref()?)).ok_or_else(|| {
+                Stuff::Solid(material) => density.or_else(|| self.density_of(material.as_deref()?)).ok_or_else(|| {
                     let what =
                         material.as_ref().map_or("a solid without a material".to_owned(), |name| format!("{name:?}"));
                     let names = wording::list(DENSITIES.map(|(name, _)| name), DENSITIES.len());
-                    format!("the density of {what} is not known; give the rule a `density`, or use one of: {names}")
+                    format!("the density of {what} is not known; give the rule or the material a `density`, or use one of: {names}")
                 }),
             };
             mass += *grains as f64 * GRAIN_MM3 * 1e-9 * known.clone().unwrap_or(UNKNOWN_DENSITY);
@@ -92,6 +109,10 @@ impl Scales {
             || format!("the mass is {} kg; the most allowed is {} kg", wording::number(mass), wording::number(max));
         let message = unknown.or_else(|| (mass > max * (1.0 + RELATIVE)).then(heavy))?;
         Some(Breach { excess: mass / max, message })
+    }
+
+    fn density_of(&self, material: &str) -> Option<f64> {
+        self.model.tables().materials.get(material).and_then(|known| known.density).or_else(|| typical(material))
     }
 }
 

@@ -1,7 +1,9 @@
 //! Standing rules: what they say, and how requests and the owner's file give them.
 
+mod case;
 mod inspector;
 mod mass;
+mod protection;
 mod spacing;
 
 use std::{collections::BTreeMap, path::Path, sync::Arc};
@@ -52,7 +54,7 @@ pub struct Side {
 
 impl Rule {
     /// The entities that the rule names.
-    fn targets(&self) -> Vec<&Target> {
+    pub(crate) fn targets(&self) -> Vec<&Target> {
         match self {
             Self::Clearance { between, .. } => between.iter().map(|side| &side.target).collect(),
             Self::NoInterference { among } => among.iter().flatten().collect(),
@@ -142,7 +144,7 @@ pub struct RuleParams {
     min: Option<Limit>,
     /// A distance for clearance; a corner for envelope; kilograms for mass.
     max: Option<Limit>,
-    /// In kg/m³. Default: from each entity's `material`, if it is a common one such as steel, aluminium or PLA.
+    /// In kg/m³. Default: from each entity's `material`, if it has one or is a common one such as steel, aluminium or PLA.
     density: Option<f64>,
 }
 

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeSet;
 
+use glam::DAffine3;
 use semloop_contracts::{
     Body, EntityId, ErrorKind, HostOp, Result,
-    limits::{MAX_EXTENT_MM, MAX_NESTING, MAX_OCCURRENCES},
+    limits::{MAX_EXTENT_MM, MAX_NESTING, MAX_OCCURRENCES, MIN_SIZE_MM},
 };
 
 use super::Scope;
-use crate::model::{Change, Model};
+use crate::model::{Change, Entity, Model};
 
 /// Moves what a step creates into the context that the step works in.
 pub(super) fn nested(operations: Vec<HostOp>, context: Option<EntityId>) -> Vec<HostOp> {
@@ -73,7 +74,7 @@ pub(super) fn check(changes: &[Change], scope: &mut Scope) -> Result<()> {
         }
     }
     let outer = model.containers(changes.iter().filter_map(|change| change.after.as_ref()?.parent));
-    let tops = outer.iter().filter_map(|id| model.get(*id)).chain(containers).filter(|it| it.parent.is_none());
+    let tops = outer.iter().filter_map(|id| model.get(*id)).chain(containers.clone()).filter(|it| it.parent.is_none());
     for (top, holder) in tops.filter_map(|it| Some((it, model.holder(it)?))) {
         let contents = model.contents(holder);
         if contents.depth > MAX_NESTING || contents.leaves > MAX_OCCURRENCES {
@@ -89,5 +90,23 @@ pub(super) fn check(changes: &[Change], scope: &mut Scope) -> Result<()> {
             );
         }
     }
-    Ok(())
+    containers.into_iter().try_for_each(|container| check_smallest_size(container, &model, scope))
+}
+
+/// Refuses a placement that squeezes a container's contents below the smallest size.
+fn check_smallest_size(container: &Entity, model: &Model, scope: &mut Scope) -> Result<()> {
+    let factors = [0, 1, 2].map(|axis| container.placement.matrix3.col(axis).length());
+    let Some(holder) = model.holder(container).filter(|_| factors.iter().any(|factor| *factor < 1.0 - 1e-9)) else {
+        return Ok(());
+    };
+    let held = model.measures_of_contents(holder, DAffine3::IDENTITY, &mut |member| scope.shape(member))?;
+    let mut sizes = held.into_iter().flat_map(|held| held.bounds.size().to_array()).zip(factors);
+    match sizes.find(|(size, factor)| *size >= MIN_SIZE_MM && size * factor < MIN_SIZE_MM * (1.0 - 1e-9)) {
+        Some((size, factor)) => Err(ErrorKind::InvalidArgument.because(format!(
+            "{container} would be {} across; the smallest size is {}",
+            scope.show(size * factor),
+            scope.show(MIN_SIZE_MM)
+        ))),
+        None => Ok(()),
+    }
 }
