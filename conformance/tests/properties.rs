@@ -16,6 +16,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 const TETRAHEDRON_OBJ: &str = "v 0 0 0\nv 9 0 0\nv 0 9 0\nv 0 0 9\nf 1 3 2\nf 1 2 4\nf 2 3 4\nf 3 1 4\n";
+const TETRAHEDRON_SHA256: &str = "1a5ca0f1c9915f7b37164ca8d81473c7b6d08913c847ba9b3a54c75ea92dddc4";
 
 fn config() -> Config {
     let mut config = Config { failure_persistence: None, max_shrink_iters: 200, ..Config::default() };
@@ -80,6 +81,23 @@ fn step() -> impl Strategy<Value = Value> {
                 "radial_array" => {
                     json!({"target": target, "count": other, "axis_origin": at, "axis": axis, "degrees": degrees})
                 }
+                "fillet" => json!({"target": target, "edges": {"near": at}, "radius": a / 4.0}),
+                "chamfer" => json!({"target": target, "edges": {"at_max": "z"}, "distance": a / 4.0}),
+                "shell" => json!({"target": target, "thickness": a / 4.0, "open_faces": {"at_max": "z"}}),
+                "draft" => json!({"target": target, "faces": {"near": at}, "degrees": a}),
+                "offset_faces" => json!({"target": target, "faces": {"near": at}, "distance": a - 4.75}),
+                "delete_faces" => json!({"target": "washer", "faces": {"convex": false}}),
+                "rib" => json!({
+                    "target": "corner", "plane": {"origin": [0, 0, -15]}, "from": [a + 3.0, 2], "to": [2, b + 3.0], "thickness": 1,
+                }),
+                "split" => json!({"target": target, "plane": {"origin": at, "normal": axis}, "keep": "both"}),
+                "mirror_join" => json!({"target": target, "plane": {"origin": at, "normal": axis}}),
+                "group_entities" | "create_component" => json!({"targets": [target], "name": name}),
+                "ungroup" => json!({"target": "wedge"}),
+                "place_instance" => json!({"definition": "washers", "origin": at}),
+                "make_unique" => json!({"target": "spare"}),
+                "remove_tag" | "remove_material" | "remove_scene" => json!({"name": "unused"}),
+                "place_asset" => json!({"key": "tetrahedron", "origin": at}),
                 "extrude_face" | "push_pull" => json!({"target": "sheet", "distance": a}),
                 "sweep_face" => json!({"target": "sheet", "path": ["rail"]}),
                 "delete_topology" | "reverse_face" => json!({"target": "sheet"}),
@@ -101,7 +119,7 @@ fn transactions() -> impl Strategy<Value = Vec<Vec<Value>>> {
     vec(vec(step(), 1..4), 1..6)
 }
 
-/// A document of three solids that overlap, and some loose faces and edges.
+/// A document of three solids that overlap, and one of each other thing that an action needs.
 struct Bench {
     client: Client,
     folder: TempDir,
@@ -111,6 +129,11 @@ impl Bench {
     fn new() -> Self {
         let bench = Self::open(TempDir::new().unwrap());
         std::fs::write(bench.folder.path().join("tetrahedron.obj"), TETRAHEDRON_OBJ).unwrap();
+        let assets = bench.folder.path().join("assets");
+        let registry = json!({"tetrahedron": {"file": "part.obj", "name": "Part", "native_version": "1", "sha256": TETRAHEDRON_SHA256}});
+        std::fs::create_dir(&assets).unwrap();
+        std::fs::write(assets.join("part.obj"), TETRAHEDRON_OBJ).unwrap();
+        std::fs::write(assets.join("assets.json"), registry.to_string()).unwrap();
         let start = bench.run(&[
             json!({"action": "create_box", "params": {"name": "plate", "dimensions": [20, 20, 10]}}),
             json!({"action": "create_box", "params": {"name": "bar", "dimensions": [25, 6, 6], "origin": [4, 4, 4]}}),
@@ -121,6 +144,15 @@ impl Bench {
             json!({"action": "set_properties", "params": {"target": "$rail", "name": "rail"}}),
             json!({"action": "create_face", "params": {"points": [[0, 0, 30], [9, 0, 30], [0, 9, 30]]}, "as": "end"}),
             json!({"action": "extrude_face", "params": {"target": "$end", "distance": 2, "name": "wedge"}}),
+            json!({"action": "create_cylinder", "params": {"name": "washer", "radius": 5, "height": 2, "origin": [30, 30, 0]}}),
+            json!({"action": "hole", "params": {"target": "washer", "at": [[30, 30, 2]], "diameter": 4}}),
+            json!({"action": "create_component", "params": {"targets": ["washer"], "name": "washers"}}),
+            json!({"action": "place_instance", "params": {"definition": "washers", "origin": [0, 0, 5], "name": "spare"}}),
+            json!({"action": "create_box", "params": {"name": "corner", "dimensions": [14, 2, 6], "origin": [0, 0, -18]}}),
+            json!({"action": "create_box", "params": {"target": "corner", "operation": "union", "dimensions": [2, 14, 6], "origin": [0, 0, -18]}}),
+            json!({"action": "set_tag", "params": {"name": "unused"}}),
+            json!({"action": "set_material", "params": {"name": "unused", "color": [9, 9, 9]}}),
+            json!({"action": "create_scene", "params": {"name": "unused"}}),
             json!({"action": "set_rule", "params": {"name": "room", "kind": "envelope", "min": [-99, -99, -99], "max": [99, 99, 99]}}),
         ]);
         assert!(start.committed, "{:?}", start.error);
@@ -221,7 +253,7 @@ fn every_action_that_the_properties_draw_can_commit() {
     // Only a host can make the edge that this one needs.
     untried.retain(|name| *name != "erase_degenerate");
     let bench = Bench::new();
-    for _ in 0..2000 {
+    for _ in 0..6000 {
         let step = steps.new_tree(&mut runner).unwrap().current();
         if untried.iter().any(|name| step["action"] == *name)
             && bench.client.execute(json!({"steps": [step], "dry_run": true})).error.is_none()

@@ -179,17 +179,13 @@ impl Blend {
         for (at, edge) in self.edges.iter().filter(is_plain).take(24).enumerate() {
             let (section, point) = edge.middle();
             let wanted = (self.style.depth)(section.turn().abs()) * self.sizes[0].midpoint(self.sizes[1]);
-            let found = probe::distance(after.shape.mesh(), &DAffine3::IDENTITY, point);
+            // Not measured from the old edge, to which the far side of a thin wall can be nearer.
+            let way = (section.normals[0] + section.normals[1]).normalize_or_zero() * -section.turn().signum();
+            let miss = probe::distance(after.shape.mesh(), &DAffine3::IDENTITY, point + way * wanted);
             let tolerance = 2.0 * (before.error() + after.error())
                 + wanted * if self.sizes[0] == self.sizes[1] { 1e-3 } else { 0.1 };
             scope.checks().quiet = at > 0;
-            scope.checks().near(
-                "depth_at_edge",
-                wanted * before.scale,
-                found * before.scale,
-                tolerance * before.scale,
-                1,
-            );
+            scope.checks().near("distance_from_ideal_blend", 0.0, miss * before.scale, tolerance * before.scale, 1);
         }
         scope.checks().quiet = false;
     }
