@@ -2,10 +2,11 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
-use semloop_contracts::{Context, EntityId, Receipt, Result};
+use semloop_contracts::{Context, EntityId, Fingerprint, Receipt, Result};
 use serde_json::Value;
 
 use crate::{
+    Engine,
     model::{Model, Shapes},
     store::{Document, State},
 };
@@ -38,6 +39,13 @@ pub struct Trial<'a> {
     pub shapes: Shapes<'a>,
 }
 
+impl Trial<'_> {
+    /// The entities that the transaction creates, modifies or deletes, at any depth.
+    pub fn changed(&self) -> Vec<EntityId> {
+        self.before.model.changes_to(self.after).iter().map(|change| change.id).collect()
+    }
+}
+
 pub struct Translated {
     /// The tool's name, for the journal.
     pub command: &'static str,
@@ -46,4 +54,18 @@ pub struct Translated {
     pub operation_id: Option<String>,
     pub timeout: Duration,
     pub translator: Box<dyn Translator>,
+}
+
+impl Translated {
+    /// The `request_hash` of its receipt.
+    pub fn hash(&self) -> Fingerprint {
+        Fingerprint::of("request", &(self.command, &self.request))
+    }
+}
+
+impl Engine {
+    /// The stored receipt for an operation id, with its `translation`. A commit comes before refusals.
+    pub fn translated_receipt(&self, id: &str) -> Result<Option<Receipt>> {
+        self.document().operation_receipt(id)
+    }
 }

@@ -64,7 +64,7 @@ impl Session {
         self.engine().report("model_open", ReceiptKind::ExternalSideEffect, info)
     }
 
-    fn switch(&self, ModelOpen { file, create }: ModelOpen) -> Result<Arc<Engine>> {
+    pub(crate) fn switch(&self, ModelOpen { file, create }: ModelOpen) -> Result<Arc<Engine>> {
         let current = self.engine();
         let path = current.settings().root.document_path(&file)?;
         if path == current.document().path() {

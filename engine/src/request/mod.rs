@@ -165,12 +165,14 @@ impl Request {
         Self::transaction(arguments)
     }
 
-    pub(crate) fn translated(Translated { command, request, operation_id, timeout, translator }: Translated) -> Self {
+    pub(crate) fn translated(foreign: Translated) -> Self {
+        let hash = foreign.hash();
+        let Translated { request, operation_id, timeout, translator, .. } = foreign;
         Self {
             steps: Vec::new(),
             options: Options { operation_id, timeout_s: Some(timeout.as_secs_f64()), ..Options::default() },
             first_target: None,
-            hash: Fingerprint::of("request", &(command, &request)),
+            hash,
             plain: request,
             translator: Some(translator),
         }

@@ -1,17 +1,89 @@
-//! CDT-SketchUp's tools, over the same engine.
+//! CDT-SketchUp's tools, over the same engine. docs/cdt.md says where they differ from the original.
 
-use semloop_engine::Caller;
-use serde_json::{Map, Value, json};
+mod actions;
+mod catalogue;
+mod convenience;
+mod expect;
+mod failure;
+mod files;
+mod guards;
+mod legacy;
+mod operation;
+mod params;
+mod queries;
+mod receipts;
+mod reconcile;
+mod signature;
+mod state;
+mod system;
+mod verdict;
+mod view;
 
+use std::{
+    collections::BTreeSet,
+    sync::{Arc, Mutex},
+    time::Instant,
+};
+
+use semloop_contracts::{Context, EntityId, ErrorKind};
+use semloop_engine::{
+    Caller, Engine,
+    calls::{Call, DocumentInfo, Query},
+    model::Entity,
+};
+use serde_json::{Value, json};
+
+use self::{
+    catalogue::{Class, Run},
+    failure::Result,
+    params::Params,
+    view::{View, unit_of},
+};
 use crate::{Listing, Outcome, Session, ToolSet};
 
 pub struct CdtTools {
     session: Session,
+    /// With the id of the context that it was made in.
+    selection: Mutex<(String, BTreeSet<EntityId>)>,
+}
+
+/// One call of a tool.
+struct Request<'a> {
+    tools: &'a CdtTools,
+    engine: Arc<Engine>,
+    name: &'static str,
+    arguments: Value,
+    caller: &'a Caller,
+    started: Instant,
+}
+
+impl Request<'_> {
+    /// Runs `work` on the newest commit of the open document.
+    fn read<T>(&self, work: impl FnOnce(Params, &View, &Context) -> Result<T>) -> Result<T> {
+        if self.engine.descriptor().live {
+            // Any call of the engine's has it take in what a person did.
+            self.engine.call(Ok(DocumentInfo {}), self.caller);
+        }
+        let document = self.engine.document();
+        let (state, shapes) = (document.state()?, |entity: &Entity| document.shape_of(entity));
+        let view = View::new(&state, unit_of(&self.arguments, &state.model), &shapes);
+        work(Params { values: &self.arguments, unit: view.unit }, &view, &document.context(&state))
+    }
+
+    fn ask<C: Call>(&self, arguments: Value) -> Result<Value> {
+        let call = C::deserialize(arguments).map_err(|error| ErrorKind::InvalidArgument.because(error.to_string()));
+        let reply = self.engine.call(call, self.caller).reply;
+        Ok(reply.error.map_or(Ok(reply.result), Err)?)
+    }
+
+    fn query(&self, name: &str, params: Value, view: &View) -> Result<Value> {
+        self.ask::<Query>(json!({"name": name, "params": params, "unit": view.unit}))
+    }
 }
 
 impl CdtTools {
     pub fn new(session: Session) -> Self {
-        Self { session }
+        Self { session, selection: Mutex::default() }
     }
 }
 
@@ -21,20 +93,38 @@ impl ToolSet for CdtTools {
     }
 
     fn instructions(&self) -> String {
-        "Call `help` first.".to_owned()
+        "Call `help` first. Lengths are inches unless `unit` says otherwise. A change has landed only if its receipt \
+         has `committed: true`; `ok: false` is a refusal."
+            .to_owned()
     }
 
     fn list(&self) -> Vec<Listing> {
-        vec![Listing {
-            name: "help",
-            description: "Says which provider serves these tools.".to_owned(),
-            input_schema: Map::from_iter([("type".to_owned(), json!("object"))]),
-            read_only: true,
+        let listing = |tool: &catalogue::Tool| Listing {
+            name: tool.name,
+            description: tool.description.to_owned(),
+            input_schema: tool.signature.schema(),
+            read_only: matches!(tool.class, Class::Provider | Class::Read | Class::Query) && tool.name != "reconcile_operation",
             annotated: false,
-        }]
+        };
+        catalogue::tools().iter().map(listing).collect()
     }
 
-    fn call(&self, _: &str, _: Value, _: &Caller) -> Outcome {
-        Outcome::Structured(json!({"provider": self.session.engine().descriptor().name}))
+    fn call(&self, name: &str, arguments: Value, caller: &Caller) -> Outcome {
+        let Some(tool) = catalogue::tools().iter().find(|tool| tool.name == name) else {
+            return Outcome::ErrorText(format!("there is no tool `{name}`"));
+        };
+        let arguments = match tool.signature.read(&arguments) {
+            Ok(arguments) => arguments,
+            Err(fault) => return Outcome::ErrorText(format!("{name}: {fault}")),
+        };
+        let (engine, started) = (self.session.engine(), Instant::now());
+        let request = Request { tools: self, engine, name: tool.name, arguments, caller, started };
+        let reply = match tool.run {
+            Run::Plain(answer) => answer(&request),
+            Run::Query(question) => receipts::query(&request, question),
+            Run::SideEffect(check, work) => work(&request).and_then(|result| receipts::side_effect(request, check, result)),
+            Run::Mutation(style) => operation::execute(&request, style),
+        };
+        Outcome::Structured(reply.unwrap_or_else(|failure| failure.envelope()))
     }
 }
