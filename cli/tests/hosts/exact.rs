@@ -17,6 +17,14 @@ fn build123d_conforms() {
     assert!(counts[0] >= 150 && counts[1] == 0, "{counts:?}");
 }
 
+fn the_cdt_tools_work_on_it() {
+    let site = Site::new();
+    let mut command = site.with_host(&["serve", "--root", ".", "--doc", DOC, "--provider", "build123d"]);
+    let mut client = crate::cdt::Cdt::new(Server::spawn(command.args(crate::cdt::FLAGS)));
+    assert_eq!(client.ask("system_status")["runtime"]["semloop_provider"], "build123d");
+    crate::cdt::core_flow(&mut client);
+}
+
 fn doctor_tries_the_host() {
     mentions(finish(&mut Site::new().with_host(&["doctor"])).exits(0), &["build123d: works", "step"]);
 }
@@ -176,6 +184,7 @@ pub fn trials() -> Vec<Trial> {
     let anywhere = trials![
         build123d_conforms,
         doctor_tries_the_host,
+        the_cdt_tools_work_on_it,
         a_worker_that_overruns_is_replaced_and_loses_nothing,
         exact_files_as_people_save_them_read_alike_and_cut_ones_are_refused,
     ];

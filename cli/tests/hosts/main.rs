@@ -3,6 +3,8 @@
 
 mod agreement;
 mod bridges;
+#[path = "../cdt/client.rs"]
+mod cdt;
 mod exact;
 #[path = "../support/mod.rs"]
 mod support;

@@ -17,6 +17,7 @@ pub struct Server {
     process: Child,
     lines: mpsc::Receiver<String>,
     last_id: u64,
+    has_own_replies: bool,
     /// Messages that came while another was awaited, in order.
     pub unclaimed: Vec<Value>,
 }
@@ -32,7 +33,13 @@ impl Server {
                 let _ = deliver.send(String::from_utf8(std::mem::take(&mut line)).unwrap());
             }
         });
-        Self { process, lines, last_id: 0, unclaimed: Vec::new() }
+        Self { process, lines, last_id: 0, has_own_replies: true, unclaimed: Vec::new() }
+    }
+
+    /// For another system's tools, whose replies have their own sizes and their own use of `isError`.
+    pub fn with_foreign_replies(mut self) -> Self {
+        self.has_own_replies = false;
+        self
     }
 
     #[track_caller]
@@ -85,7 +92,7 @@ impl Server {
                 Err(RecvTimeoutError::Disconnected) => return None,
                 line => line.expect("the server hangs"),
             };
-            let message = checked(&line);
+            let message = checked(&line, self.has_own_replies);
             if wanted(&message) {
                 return Some(message);
             }
@@ -222,9 +229,12 @@ impl Drop for Server {
 }
 
 #[track_caller]
-fn checked(line: &str) -> Value {
+fn checked(line: &str, is_own_reply: bool) -> Value {
     let message: Value = serde_json::from_str(line).unwrap_or_else(|error| panic!("{error} on stdout: {line}"));
     assert_eq!(message["jsonrpc"], "2.0", "{line}");
+    if !is_own_reply {
+        return message;
+    }
     let result = &message["result"];
     if result.get("tools").is_none() {
         let picture = result["content"][1]["data"].as_str().map_or(0, str::len);

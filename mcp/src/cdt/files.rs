@@ -24,8 +24,11 @@ fn has_extension(file: &str, extension: &str) -> bool {
 fn bare_name<'a>(request: &'a Request, extension: &str) -> Result<&'a str> {
     let file = request.arguments["file"].as_str().unwrap_or_default().trim();
     if has_extension(file, "skp") {
-        return Err(failure("model_path_escape", format!("{file:?} is a .skp file, which only SketchUp reads and writes"))
-            .with_hint("Use a name that ends in .semloop. To take a model to SketchUp, export it as dae."));
+        return Err(failure(
+            "model_path_escape",
+            format!("{file:?} is a .skp file, which only SketchUp reads and writes"),
+        )
+        .with_hint("Use a name that ends in .semloop. To take a model to SketchUp, export it as dae."));
     }
     if file.contains(['/', '\\']) || !has_extension(file, extension) {
         return Err(failure("model_path_escape", format!("`file` must be a bare name that ends in .{extension}"))
@@ -73,9 +76,11 @@ pub fn save_as(request: &Request) -> Result<Value> {
 pub fn open(request: &Request) -> Result<Value> {
     let (file, _) = existing(request)?;
     let open_guid = request.engine.document().last_seen().standing.document.clone();
-    ensure(request.arguments["if_model_guid"].as_str().is_none_or(|seen| seen == open_guid), "context_mismatch", || {
-        "`if_model_guid` is not the GUID of the open model".to_owned()
-    })?;
+    ensure(
+        request.arguments["if_model_guid"].as_str().is_none_or(|seen| seen == open_guid),
+        "context_mismatch",
+        || "`if_model_guid` is not the GUID of the open model".to_owned(),
+    )?;
     Ok(json!({"file": file, "opened": switch(request, file)?}))
 }
 

@@ -49,7 +49,9 @@ pub fn check_match(seen: &Value, action: &Action, params: Params, view: &View) -
         Guard::Each(keys) => {
             let list = |key| pids(&params.values[key]).or_else(|| pids(&json!([params.values[key]])));
             let inputs: BTreeSet<i64> = keys.iter().filter_map(list).flatten().collect();
-            let covers = |map: &Map<_, _>| map.len() == inputs.len() && inputs.iter().all(|pid| map.contains_key(&pid.to_string()));
+            let covers = |map: &Map<_, _>| {
+                map.len() == inputs.len() && inputs.iter().all(|pid| map.contains_key(&pid.to_string()))
+            };
             ensure(seen.as_object().is_some_and(covers), "invalid_argument", || {
                 "`if_match` must map the id of each input, and no other, to its fingerprint".to_owned()
             })?;

@@ -41,7 +41,8 @@ pub fn delete(params: Params, view: &View) -> Result<Plan> {
 
 pub fn push_pull(params: Params, view: &View) -> Result<Plan> {
     let (id, inches) = (view.editable(params.pid("persistent_id")?, &["Face"])?.id, params.number("distance")?);
-    let plan = Plan::new([step("push_pull", json!({"target": id, "distance": params.distance("distance")?}))], Value::Null);
+    let plan =
+        Plan::new([step("push_pull", json!({"target": id, "distance": params.distance("distance")?}))], Value::Null);
     Ok(plan.described(move |verdict| {
         Ok(json!({"source_persistent_id": id, "distance": inches, "source_valid": verdict.is_alive(id)}))
     }))
@@ -59,9 +60,11 @@ pub fn create_material(params: Params, view: &View) -> Result<Plan> {
     let color: Option<[u8; 3]> =
         params.read("color", "3 integers from 0 to 255", |given| serde_json::from_value(given.clone()).ok())?;
     let created = !view.model.tables().materials.contains_key(&name);
-    Ok(Plan::new([step("set_material", json!({"name": name, "color": color}))], Value::Null).described(move |verdict| {
-        Ok(json!({"name": name, "created": created, "color": verdict.after.material_state(&name)?["color"]}))
-    }))
+    Ok(Plan::new([step("set_material", json!({"name": name, "color": color}))], Value::Null).described(
+        move |verdict| {
+            Ok(json!({"name": name, "created": created, "color": verdict.after.material_state(&name)?["color"]}))
+        },
+    ))
 }
 
 /// Lends the selection, less what has left the top of the open document.

@@ -103,7 +103,8 @@ impl ToolSet for CdtTools {
             name: tool.name,
             description: tool.description.to_owned(),
             input_schema: tool.signature.schema(),
-            read_only: matches!(tool.class, Class::Provider | Class::Read | Class::Query) && tool.name != "reconcile_operation",
+            read_only: matches!(tool.class, Class::Provider | Class::Read | Class::Query)
+                && tool.name != "reconcile_operation",
             annotated: false,
         };
         catalogue::tools().iter().map(listing).collect()
@@ -122,7 +123,9 @@ impl ToolSet for CdtTools {
         let reply = match tool.run {
             Run::Plain(answer) => answer(&request),
             Run::Query(question) => receipts::query(&request, question),
-            Run::SideEffect(check, work) => work(&request).and_then(|result| receipts::side_effect(request, check, result)),
+            Run::SideEffect(check, work) => {
+                work(&request).and_then(|result| receipts::side_effect(request, check, result))
+            }
             Run::Mutation(style) => operation::execute(&request, style),
         };
         Outcome::Structured(reply.unwrap_or_else(|failure| failure.envelope()))

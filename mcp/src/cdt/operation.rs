@@ -63,8 +63,13 @@ pub fn execute(request: &Request, style: Style) -> Result<Value> {
     });
     // The contract's ids have 32 digits, so the receipt's own id cannot stand in.
     let id = operation_id.clone().unwrap_or_else(|| uuid::Uuid::new_v4().simple().to_string());
-    let translated =
-        Translated { command: request.name, request: arguments, operation_id: Some(id.clone()), timeout: TIMEOUT, translator };
+    let translated = Translated {
+        command: request.name,
+        request: arguments,
+        operation_id: Some(id.clone()),
+        timeout: TIMEOUT,
+        translator,
+    };
     // The engine replays commits. The contract replays rollbacks too.
     let earlier = operation_id.map(|id| request.engine.translated_receipt(&id)).transpose()?.flatten();
     if let Some(Receipt { translation: Some(first), mutation, .. }) = earlier
@@ -203,7 +208,12 @@ impl Translator for Operation {
     fn judge(&mut self, trial: Trial) -> semloop_contracts::Result<()> {
         self.check(trial).map_err(|failure| self.refuse(failure))?;
         self.evidence.first_failed_row().map_or(Ok(()), |row| {
-            let message = format!("`{}` is {}, not {}", row["field"].as_str().unwrap_or_default(), row["actual"], row["expected"]);
+            let message = format!(
+                "`{}` is {}, not {}",
+                row["field"].as_str().unwrap_or_default(),
+                row["actual"],
+                row["expected"]
+            );
             Err(ErrorKind::ValidationFailed.because(message))
         })
     }

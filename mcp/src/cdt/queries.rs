@@ -118,7 +118,8 @@ pub fn definition(_: &Request, params: Params, view: &View) -> Result<Value> {
     let guid = params.text("definition_guid")?;
     let definition = view.definition(guid)?;
     let is_group = definition.body != Body::Definition;
-    let users: Vec<_> = view.model.instances(definition.id).chain(is_group.then_some(definition)).map(|it| it.id).collect();
+    let users: Vec<_> =
+        view.model.instances(definition.id).chain(is_group.then_some(definition)).map(|it| it.id).collect();
     let (name, geometry) = (view.definition_name(definition), view.geometry_fingerprint(definition));
     let unplaced = semloop_contracts::EntityFacts { placement: Default::default(), ..definition.facts().clone() };
     let bounds = match definition.shape() {

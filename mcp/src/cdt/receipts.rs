@@ -187,7 +187,8 @@ pub fn side_effect(mut request: Request, [key, check]: [&str; 2], result: Value)
     // The work may have opened another document.
     request.engine = request.tools.session.engine();
     request.read(|_, view, context| {
-        let (done, result) = (result[key] == true, fingerprinted(merged(result, &json!({"model_guid": view.model_guid}))));
+        let (done, result) =
+            (result[key] == true, fingerprinted(merged(result, &json!({"model_guid": view.model_guid}))));
         let row = json!({"field": format!("action.{check}"), "expected": true, "actual": done, "passed": done});
         let own = json!({
             "action": request.name,

@@ -24,7 +24,8 @@ pub struct Signature(Vec<Argument>);
 
 impl Signature {
     pub fn parse(text: &'static str) -> Self {
-        let expand = |word| SHORTHANDS.iter().find(|(short, _)| *short == word).map_or(word, |(_, long)| long);
+        let expand =
+            |word: &'static str| SHORTHANDS.iter().find(|(short, _)| *short == word).map_or(word, |(_, long)| long);
         let arguments = text.split_whitespace().flat_map(|word| expand(word).split(' ')).map(|word| {
             let (name, kind) = word.split_once(':').expect("an argument has a type");
             match (kind.strip_suffix('?'), kind.split_once('=')) {
@@ -117,7 +118,9 @@ fn coerce(kind: &str, value: &Value) -> Option<Value> {
         "hex32" => text(|id| is_hex(id, 32)),
         "number" => number(value).map(Value::from),
         "int" => number(value).filter(|number| number.fract() == 0.0).map(|number| json!(number as i64)),
-        "bool" => parsed().and_then(|it| it.as_bool().or(it.as_u64().filter(|n| *n < 2).map(|n| n == 1))).map(Into::into),
+        "bool" => {
+            parsed().and_then(|it| it.as_bool().or(it.as_u64().filter(|n| *n < 2).map(|n| n == 1))).map(Into::into)
+        }
         "object" => parsed().filter(Value::is_object),
         "map" => parsed().filter(|map| map.as_object().is_some_and(|map| map.values().all(Value::is_string))),
         "guard" => coerce("map", value).or_else(|| coerce("str", value)),

@@ -55,9 +55,10 @@ pub fn tombstone(entity: &Entity) -> Value {
 
 pub fn asset_identity(definition: &Entity) -> Value {
     let noted = |key: &str| definition.properties.attributes.get(key);
-    json!(noted("asset_key").map(
-        |key| json!({"asset_key": key, "sha256": noted("sha256"), "native_version": noted("native_version")})
-    ))
+    json!(
+        noted("asset_key")
+            .map(|key| json!({"asset_key": key, "sha256": noted("sha256"), "native_version": noted("native_version")}))
+    )
 }
 
 /// A solid's edges are where two of its faces meet, or where one ends.
@@ -166,7 +167,8 @@ impl View<'_> {
         let (counts, geometry) = (self.counts(entity)?, self.geometry_fingerprint(entity));
         let (guid, name) = (self.definition_guid(entity), self.definition_name(entity));
         let face = if let Body::Face(face) = &entity.body { Some(face) } else { None };
-        let surface = json!(face.map(|it| json!({"area": self.unit.report(it.area(), 2), "normal": plain(it.normal())})));
+        let surface =
+            json!(face.map(|it| json!({"area": self.unit.report(it.area(), 2), "normal": plain(it.normal())})));
         let edges = face.map(|face| std::collections::BTreeSet::from_iter(&face.edges));
         let (children, volume) = (self.member_ids(entity), self.volume(entity));
         let hierarchy = json!({

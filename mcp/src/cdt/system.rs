@@ -23,8 +23,13 @@ fn limit(name: &str) -> u64 {
         "max_spatial_triangles" => MAX_TRIANGLES as u64,
         "max_triangle_pairs" => (MAX_TRIANGLES as u64).pow(2),
         "max_asset_bytes" | "max_texture_bytes" | "max_artifact_bytes" => MAX_FILE_BYTES,
-        "max_array_copies" | "max_projected_entities" | "max_face_points" | "max_face_vertices" | "max_vertices"
-        | "max_faces" | "max_path_edges" => MAX_NEW_ENTITIES as u64,
+        "max_array_copies"
+        | "max_projected_entities"
+        | "max_face_points"
+        | "max_face_vertices"
+        | "max_vertices"
+        | "max_faces"
+        | "max_path_edges" => MAX_NEW_ENTITIES as u64,
         _ => u32::MAX.into(),
     }
 }
@@ -63,7 +68,11 @@ fn runtime(request: &Request) -> Value {
 
 /// Why the model cannot be changed, if it cannot.
 fn trouble(request: &Request) -> Option<String> {
-    request.engine.document().state().map_or_else(|error| Some(error.message), |state| state.standing.quarantine.clone())
+    request
+        .engine
+        .document()
+        .state()
+        .map_or_else(|error| Some(error.message), |state| state.standing.quarantine.clone())
 }
 
 pub fn status(request: &Request) -> Result<Value> {
@@ -139,7 +148,8 @@ pub fn capabilities(request: &Request) -> Result<Value> {
             row["reason"] = json!("live_model_unavailable");
         }
     }
-    let names = |deprecated| Vec::from_iter(tools().iter().filter(|it| is_deprecated(it) == deprecated).map(|it| it.name));
+    let names =
+        |deprecated| Vec::from_iter(tools().iter().filter(|it| is_deprecated(it) == deprecated).map(|it| it.name));
     Ok(json!({
         "provider_id": PROVIDER,
         "capability_schema_version": 2,

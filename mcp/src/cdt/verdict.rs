@@ -114,9 +114,11 @@ impl<'a> Verdict<'a> {
     /// The three `affected.*` rows.
     pub fn affects(&mut self, created: &[EntityId], modified: &[EntityId], deleted: &[EntityId]) {
         let actual = self.affected.clone();
-        for (name, expected, actual) in
-            [("created", created, actual.created), ("modified", modified, actual.modified), ("deleted", deleted, actual.deleted)]
-        {
+        for (name, expected, actual) in [
+            ("created", created, actual.created),
+            ("modified", modified, actual.modified),
+            ("deleted", deleted, actual.deleted),
+        ] {
             let expected: Ids = expected.iter().copied().collect();
             self.row(&format!("affected.{name}"), &expected, &actual, expected == actual);
         }

@@ -85,7 +85,12 @@ pub fn texture(params: Params, view: &View) -> Result<Plan> {
     Ok(plan.described(move |verdict| verdict.after.material_state(&described)).checked(move |verdict| {
         let state = verdict.after.material_state(&name)?;
         let wanted = size.map(|length| verdict.after.unit.report(length, 1));
-        verdict.near("texture_dims_exact", wanted, [&state["texture_width"], &state["texture_height"]], verdict.slack(1));
+        verdict.near(
+            "texture_dims_exact",
+            wanted,
+            [&state["texture_width"], &state["texture_height"]],
+            verdict.slack(1),
+        );
         verdict.same("texture_material_same", name, &state["material"]);
         verdict.affects(&[], &[], &[]);
         Ok(())
@@ -117,7 +122,8 @@ pub fn scene(params: Params, view: &View) -> Result<Plan> {
     let (name, scenes) = (params.name("name")?, &view.model.tables().scenes);
     ensure(!scenes.contains_key(&name), "already_exists", || format!("there is a scene named {name:?}"))?;
     let (count, described) = (scenes.len() + 1, name.clone());
-    let plan = Plan::new([step("create_scene", json!({"name": name}))], json!({"active_entity_delta": 0, "scene_name": name}));
+    let plan =
+        Plan::new([step("create_scene", json!({"name": name}))], json!({"active_entity_delta": 0, "scene_name": name}));
     let describe = move |verdict: &Verdict| {
         let scenes = &verdict.after.model.tables().scenes;
         let name = scenes.get_key_value(&described).map(|(name, _)| name);

@@ -69,7 +69,8 @@ pub fn place_instance(params: Params, view: &View) -> Result<Plan> {
     })?;
     let given = json!({"definition": definition.id, "matrix": columns(placement, Unit::Mm)});
     let matrix = &params.values["matrix"];
-    let implied = json!({"active_entity_delta": 1, "type": INSTANCE, "definition_guid": guid, "transformation": matrix});
+    let implied =
+        json!({"active_entity_delta": 1, "type": INSTANCE, "definition_guid": guid, "transformation": matrix});
     Ok(Plan::new([creating(view, "place_instance", given)], implied).checked(move |verdict| {
         let (instance, geometry) = (verdict.result()?, verdict.before.geometry_fingerprint(&definition));
         verdict.same("definition_guid", guid, verdict.after.definition_guid(instance));

@@ -27,7 +27,8 @@ impl Drawn {
         let group = verdict.result()?;
         let members = verdict.after.members(group);
         let points = members.iter().flat_map(|member| member.loose_points());
-        let areas = members.iter().filter_map(|it| if let Body::Face(face) = &it.body { Some(face.area()) } else { None });
+        let areas =
+            members.iter().filter_map(|it| if let Body::Face(face) = &it.body { Some(face.area()) } else { None });
         Ok(Self {
             points: points.map(|point| group.placement.transform_point3(point)).collect(),
             length: members.iter().map(|member| edge_length(member)).sum(),
@@ -51,7 +52,11 @@ fn plane_axes(normal: DVec3) -> (DVec3, DVec3) {
     (u, normal.cross(u).normalize())
 }
 
-fn outline(step: Value, [edges, vertices]: [usize; 2], check: impl FnOnce(Drawn, &mut Verdict) + Send + 'static) -> Plan {
+fn outline(
+    step: Value,
+    [edges, vertices]: [usize; 2],
+    check: impl FnOnce(Drawn, &mut Verdict) + Send + 'static,
+) -> Plan {
     let implied = json!({"active_entity_delta": 1, "type": "Group", "edge_count": edges, "vertex_count": vertices});
     Plan::new([step], implied).checked(|verdict| {
         check(Drawn::of(verdict)?, verdict);

@@ -106,15 +106,17 @@ pub fn boolean(params: Params, view: &View) -> Result<Plan> {
     let is_curved = [tool, target].iter().any(|operand| operand.shape().is_some());
     let slack = 1e-6 * Unit::In.mm().powi(3) + (a + b) * if is_curved { 0.005 } else { 1e-9 };
     let (tool, target) = (tool.id, target.id);
-    Ok(Plan::new(steps, json!({"active_entity_delta": -1, "type": "Group", "manifold": true})).checked(move |verdict| {
-        verdict.same("tool_consumed", false, verdict.is_alive(tool));
-        verdict.same("target_consumed", false, verdict.is_alive(target));
-        verdict.result_is_new("result_is_new");
-        let volume = verdict.after.volume(verdict.result()?);
-        let fits = volume.is_some_and(|volume| volume > 0.0 && (least - slack..=most + slack).contains(&volume));
-        verdict.row("action.volume_relation", operation, volume.map(|it| verdict.after.unit.report(it, 3)), fits);
-        Ok(())
-    }))
+    Ok(Plan::new(steps, json!({"active_entity_delta": -1, "type": "Group", "manifold": true})).checked(
+        move |verdict| {
+            verdict.same("tool_consumed", false, verdict.is_alive(tool));
+            verdict.same("target_consumed", false, verdict.is_alive(target));
+            verdict.result_is_new("result_is_new");
+            let volume = verdict.after.volume(verdict.result()?);
+            let fits = volume.is_some_and(|volume| volume > 0.0 && (least - slack..=most + slack).contains(&volume));
+            verdict.row("action.volume_relation", operation, volume.map(|it| verdict.after.unit.report(it, 3)), fits);
+            Ok(())
+        },
+    ))
 }
 
 pub fn edge_length(entity: &Entity) -> f64 {
