@@ -84,7 +84,8 @@ pub fn guards_refuse_what_is_stale(cdt: &mut Cdt, _: &Site) {
     let [one, two] = [("One", 0.0), ("Two", 5.0)].map(|(name, x)| cdt.block(name, [2.0; 3], [x, 0.0, 0.0]));
     let (read, guard) = (cdt.on("get_entity_state", &one), cdt.guard());
     let shift = |key, guard: &Value| with(json!({"persistent_id": one, "vector": [1, 0, 0]}), key, guard.clone());
-    cdt.envelope("invalid_argument", "move_entity", shift("if_context", &read["context"]));
+    cdt.error_text("move_entity", shift("if_context", &read["context"]));
+    cdt.envelope("invalid_argument", "move_entity", shift("if_context", &with(guard.clone(), "model_guid", "x")));
     cdt.on("copy_entity", &two);
     cdt.envelope("context_mismatch", "move_entity", shift("if_context", &guard));
     let moved = cdt.call("move_entity", shift("if_match", &read["entity_fingerprint"]));

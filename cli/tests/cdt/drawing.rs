@@ -131,14 +131,14 @@ pub fn legacy_tools_work(cdt: &mut Cdt, site: &Site) {
 }
 
 pub fn the_default_tools_work_shows(cdt: &mut Cdt, site: &Site) {
-    let speck = json!({"points": [[0, 0, 0], [0.002, 0, 0]], "name": "speck"});
+    let points = json!([[0, 0, 0], [2e-5, 0, 0], [0, 10, 0], [0, 0, 10]]);
+    let sliver = json!({"name": "sliver", "points": points, "faces": [[0, 2, 1], [0, 1, 3], [1, 2, 3], [2, 0, 3]]});
     site.serve().commit(&[
         block("plate", [50.8, 50.8, 25.4], [0.0; 3]),
         block("safe", [25.4; 3], [0.0; 3]),
         step("set_properties", json!({"target": "safe", "locked": true})),
-        step("create_polyline", speck),
-        step("scale_entity", json!({"target": "speck", "factors": [0.001, 0.001, 0.001]})),
-        step("ungroup", json!({"target": "speck"})),
+        step("create_mesh", sliver),
+        step("to_faces", json!({"target": "sliver"})),
     ]);
     cdt.server = Cdt::start(site).server;
     let (plate, state) = (json!(1), cdt.state(&json!(1)));
@@ -150,7 +150,24 @@ pub fn the_default_tools_work_shows(cdt: &mut Cdt, site: &Site) {
         cdt.call("boolean_operation", json!({"tool_pid": tool, "target_pid": plate, "operation_type": "difference"}));
     close(&cut["state"]["volume"], 3.0, 0.0);
 
-    let speck = cdt.ask("integrity_report")["degenerate_edges"][0].take();
-    has_rows(&cdt.on("repair_erase_degenerate", &speck), "degenerate_erased deleted repair_same_pid", true);
-    assert_eq!(cdt.ask("integrity_report")["degenerate_edges"], json!([]));
+    let sliver = cdt.ask("object_list")["objects"][1]["persistent_id"].take();
+    erase_the_short_edge(cdt, &sliver);
+}
+
+fn erase_the_short_edge(cdt: &mut Cdt, group: &Value) {
+    let inside = |request| with(request, "target_context", json!({"instance_path": [group]}));
+    for member in items(&cdt.state(group)["hierarchy"]["child_persistent_ids"]) {
+        let (topology, key) = (cdt.on("query_topology", member), "topology_closure_fingerprint");
+        if topology["type"] == "Face" {
+            let params = json!({"persistent_id": member, key: topology[key]});
+            cdt.call("execute_geometry", inside(request("delete_topology_entity", params, json!({"deleted": true}))));
+        }
+    }
+    let (tool, speck) = ("repair_erase_degenerate", cdt.ask("integrity_report")["degenerate_edges"][0].take());
+    // The tool reaches only the top of the model, where nothing but a live host can leave such an edge.
+    cdt.envelope("inactive_edit_context", tool, json!({"persistent_id": speck}));
+    cdt.worked.insert(tool.to_owned());
+    let erase = request(tool, json!({"persistent_id": speck}), json!({"active_entity_delta": -1, "deleted": true}));
+    has_rows(&cdt.call("execute_geometry", inside(erase)), "degenerate_erased deleted repair_same_pid", true);
+    assert_eq!(cdt.state(group)["edge_count"], 5);
 }

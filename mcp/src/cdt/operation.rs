@@ -132,6 +132,7 @@ impl Operation {
         };
         let (expect, plan) = (Expect::read(given, action.expect, view.unit)?, plan?);
         expect.fits(action.expect, &plan.implied)?;
+        plan.late_fault.clone().map_or(Ok(()), Err)?;
         let mut lowered = self.adopt(plan, Some(expect));
         // The engine lets only a guarded request touch what a person changed.
         lowered["if_context"] = json!(arguments.has("if_context").then_some(context));
@@ -188,6 +189,9 @@ impl Operation {
         use ErrorKind::*;
         let failure = Failure::from(error.clone());
         match (error.kind, self.action) {
+            (InvalidGeometry, Some(Action { fails_as: kind @ "boolean_failed", .. })) => {
+                (Failure { kind: (*kind).to_owned(), ..failure }, false)
+            }
             (NoEffect | ValidationFailed | GeometryExecutionFailed, action) => {
                 let kind = action.map_or("geometry_execution_failed", |action| action.fails_as).to_owned();
                 (Failure { kind, ..failure }, false)

@@ -239,7 +239,7 @@ impl View<'_> {
         let texture = material.texture.as_ref();
         Ok(json!({
             "material": name,
-            "color": material.shown_color().unwrap_or_default(),
+            "color": material.color.or(texture.map(|it| it.mean_color)).unwrap_or_default(),
             "texture_filename": texture.and_then(|it| it.file.rsplit('/').next()),
             "texture_width": texture.map(|it| self.unit.report(it.width, 1)),
             "texture_height": texture.map(|it| self.unit.report(it.height, 1)),

@@ -76,10 +76,11 @@ pub fn polyline(params: Params, view: &View) -> Result<Plan> {
     ensure(points.windows(2).all(|pair| pair[0] != pair[1]), "invalid_geometry", || {
         "two points in a row are the same".to_owned()
     })?;
-    let step = creating(view, "create_polyline", json!({"points": points, "closed": closed}));
-    if closed && points.last() != points.first() {
-        points.push(points[0]);
+    if closed && points.last() == points.first() {
+        points.pop();
     }
+    let step = creating(view, "create_polyline", json!({"points": points, "closed": closed}));
+    points.extend(closed.then_some(points[0]));
     let counts = [points.len() - 1, points.iter().copied().map(point_key).collect::<HashSet<_>>().len()];
     Ok(outline(step, counts, move |drawn, verdict| {
         let length = points.windows(2).map(|pair| pair[0].distance(pair[1])).sum();

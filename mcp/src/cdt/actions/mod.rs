@@ -10,7 +10,7 @@ pub mod topology;
 use serde_json::{Value, json};
 
 use super::{
-    failure::{Result, ensure, failure},
+    failure::{Failure, Result, ensure, failure},
     params::Params,
     state::tombstone,
     verdict::Verdict,
@@ -30,6 +30,8 @@ pub struct Plan {
     pub check: Check,
     /// Whether `expect.material` is about the back of a face.
     pub about_back: bool,
+    /// A fault that the contract finds only inside the transaction, and so reports in a rollback receipt.
+    pub late_fault: Option<Failure>,
 }
 
 impl Plan {
@@ -40,6 +42,7 @@ impl Plan {
             describe: Box::new(|verdict| verdict.after.entity_state(verdict.result()?)),
             check: Box::new(|_| Ok(())),
             about_back: false,
+            late_fault: None,
         }
     }
 

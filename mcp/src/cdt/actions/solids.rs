@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use super::{Plan, creating, labelled, result, step};
 use crate::cdt::{
-    failure::{Result, ensure},
+    failure::{Result, ensure, failure},
     params::{Params, columns, integer},
     state::point_key,
     verdict::{Ids, Verdict},
@@ -59,11 +59,14 @@ pub fn mesh(params: Params, view: &View) -> Result<Plan> {
     let given = [points.len(), faces.len()];
     let implied = json!({"active_entity_delta": 1, "type": "Group", "vertex_count": given[0], "face_count": given[1]});
     let plan = Plan::new([creating(view, "create_faces", json!({"points": points, "faces": faces}))], implied);
-    Ok(plan.named(name.as_deref()).checked(move |verdict| {
+    let used: HashSet<_> = faces.iter().flatten().collect();
+    let unused = (0..points.len()).find(|index| !used.contains(index));
+    let late_fault = unused.map(|index| failure("invalid_geometry", format!("no face uses point {index}")));
+    Ok(Plan { late_fault, ..plan }.named(name.as_deref()).checked(move |verdict| {
         let counts = verdict.after.counts(verdict.result()?)?;
         let made = [counts.vertex_count, counts.face_count];
         ensure(made == given, "invalid_geometry", || {
-            format!("the mesh has {made:?} vertices and faces, not {given:?}; every point must be used")
+            format!("the mesh has {made:?} vertices and faces, not {given:?}")
         })?;
         verdict.only_adds();
         Ok(())
