@@ -26,7 +26,7 @@ pub use self::{
 };
 
 /// The longest side of a picture, in pixels.
-pub const MAX_SIDE: u32 = 4096;
+pub const MAX_SIDE: u32 = 8192;
 
 /// One appearance of a shape. Items that share an `Arc` share the work of preparing it.
 #[derive(Clone, Debug)]

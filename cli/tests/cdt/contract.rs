@@ -128,8 +128,15 @@ pub fn units_convert_both_ways(cdt: &mut Cdt, _: &Site) {
 
 pub fn the_faults_of_the_original_are_gone(cdt: &mut Cdt, site: &Site) {
     let (cube, face) = (cdt.block("Cube", [2.0; 3], [0.0; 3]), cdt.face(9));
-    cdt.call("tag_create", json!({"name": "Walls"}));
     cdt.call("material_create", json!({"name": "Brick"}));
+    // The contract's revision does not cover the list of tags, so a guard outlives `tag_create`.
+    let guard = cdt.guard();
+    cdt.call("tag_create", json!({"name": "Walls"}));
+    cdt.call("tag_create", json!({"name": "Roofs"}));
+    let guarded = json!({"persistent_id": cube, "tag": "Roofs", "if_context": guard});
+    assert_eq!(cdt.call("tag_assign", guarded.clone())["committed"], true);
+    cdt.call("tag_create", json!({"name": "Floors"}));
+    cdt.envelope("context_mismatch", "tag_assign", guarded);
     for (tool, key, name) in [("tag_assign", "tag", "Walls"), ("material_assign", "material", "Brick")] {
         for modified in [json!([cube]), json!([])] {
             assert_eq!(cdt.call(tool, json!({"persistent_id": cube, key: name}))["affected"]["modified"], modified);

@@ -44,10 +44,10 @@ pub struct ModelExport {
     view: Option<Viewpoint>,
     scene: Option<String>,
     /// A picture's width in pixels. Default 1024.
-    #[schemars(range(min = 64, max = 4096))]
+    #[schemars(range(min = 64, max = 8192))]
     size: Option<u32>,
     /// Default: three quarters of `size`.
-    #[schemars(range(min = 48, max = 4096))]
+    #[schemars(range(min = 48, max = 8192))]
     height: Option<u32>,
 }
 

@@ -149,7 +149,7 @@ impl Document {
         self.context_at(&state.standing)
     }
 
-    pub(crate) fn context_at(&self, standing: &Standing) -> Context {
+    pub fn context_at(&self, standing: &Standing) -> Context {
         Context { id: self.context_id.clone(), revision: standing.revision_name() }
     }
 

@@ -95,8 +95,8 @@ pub fn export(request: &Request) -> Result<Value> {
     let mut export = json!({"file": file, "overwrite": arguments["overwrite"]});
     if ["png", "jpg"].contains(&format.as_str()) {
         for (key, engines, default) in [("width", "size", 1024), ("height", "height", 768)] {
-            let pixels = Some(arguments[key].as_i64().unwrap_or(default)).filter(|side| (64..=4096).contains(side));
-            export[engines] = json!(pixels.ok_or_else(|| invalid(format!("`{key}` must be 64 to 4096")))?);
+            let pixels = Some(arguments[key].as_i64().unwrap_or(default)).filter(|side| (64..=8192).contains(side));
+            export[engines] = json!(pixels.ok_or_else(|| invalid(format!("`{key}` must be 64 to 8192")))?);
         }
         // Until the camera is set, the picture frames the whole model.
         export["view"] = request.read(|_, view, _| Ok(json!(view.camera.map(|_| "camera"))))?;

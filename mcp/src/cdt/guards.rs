@@ -3,6 +3,10 @@
 use std::collections::BTreeSet;
 
 use semloop_contracts::Fingerprint;
+use semloop_engine::{
+    model::Model,
+    store::{Document, State},
+};
 use serde_json::{Map, Value, json};
 
 use super::{
@@ -17,16 +21,34 @@ fn fingerprint(value: &Value) -> Option<&str> {
     value.as_str().filter(|text| is_hex(text, 64))
 }
 
-pub fn check_context(seen: &Value, current: &Value) -> Result<()> {
+/// How many commits that the contract does not see can lie between a guard and its use.
+const MAX_UNSEEN_COMMITS: usize = 256;
+
+/// Whether the contract's revision would be the same. It covers no tags, and only the names of materials.
+fn looks_the_same(then: &Model, now: &Model) -> bool {
+    let (old, new) = (then.tables(), now.tables());
+    old.materials.keys().eq(new.materials.keys()) && old.scenes == new.scenes && then.changes_to(now).is_empty()
+}
+
+pub fn check_context(seen: &Value, state: &State, document: &Document, view: &View) -> Result<()> {
     let Some(given) = seen.as_object() else { return Ok(()) };
     let keys = ["id", "revision"];
     ensure(given.len() == 2 && keys.iter().all(|key| fingerprint(&seen[key]).is_some()), "invalid_argument", || {
         "`if_context` must hold the `id` and `revision` of a context, and nothing else".to_owned()
     })?;
+    let current = view.context(&document.context(state));
     ensure(seen["id"] == current["id"], "context_mismatch", || {
         "`if_context` is from another document, or from inside a `target_context`".to_owned()
     })?;
-    ensure(seen["revision"] == current["revision"], "context_mismatch", || {
+    // The walk back stops at the first real change, so an edit and its undo still make a guard stale.
+    let mut equivalent = (0..state.standing.revision)
+        .rev()
+        .take(MAX_UNSEEN_COMMITS)
+        .map_while(|revision| document.model_at(&revision.to_string()).ok())
+        .take_while(|(_, then)| looks_the_same(then, &state.model))
+        .map(|(standing, _)| view.context(&document.context_at(&standing)));
+    let is_seen = |context: Value| context["revision"] == seen["revision"];
+    ensure(is_seen(current) || equivalent.any(is_seen), "context_mismatch", || {
         "the model has changed since `if_context` was read".to_owned()
     })
 }

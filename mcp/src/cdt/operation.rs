@@ -108,7 +108,7 @@ impl Operation {
                 (tool.action, (tool.params)(arguments, &view)?)
             }
         };
-        guards::check_context(&all["if_context"], &view.context(&context))?;
+        guards::check_context(&all["if_context"], state, document, &view)?;
         guards::enter(&all["target_context"], &mut view)?;
         self.path = view.path.clone();
         self.evidence = Evidence::new(name, &all, Scene::of(&mut view, &context), view.unit);

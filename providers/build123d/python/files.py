@@ -37,7 +37,11 @@ def read(format: str, data: bytes) -> Json:
         path.write_bytes(data)
         if format == "brep":
             shape = TopoDS_Shape()
-            if not BRepTools.Read_s(shape, str(path), BRep_Builder()) or shape.IsNull():
+            try:
+                is_read = BRepTools.Read_s(shape, str(path), BRep_Builder())
+            except Exception as error:  # OpenCASCADE's exceptions have no narrower base in Python.
+                raise damaged from error
+            if not is_read or shape.IsNull():
                 raise damaged
             contents.add(None, shape)
             return contents.finish()
