@@ -139,6 +139,10 @@ impl Model {
         self.entities.iter_from(first)
     }
 
+    pub fn same_entities(&self, other: &Self) -> bool {
+        self.changes_to(other).is_empty()
+    }
+
     pub fn tables(&self) -> &Tables {
         &self.tables
     }

@@ -27,7 +27,7 @@ const MAX_UNSEEN_COMMITS: usize = 256;
 /// Whether the contract's revision would be the same. It covers no tags, and only the names of materials.
 fn looks_the_same(then: &Model, now: &Model) -> bool {
     let (old, new) = (then.tables(), now.tables());
-    old.materials.keys().eq(new.materials.keys()) && old.scenes == new.scenes && then.changes_to(now).is_empty()
+    old.materials.keys().eq(new.materials.keys()) && old.scenes == new.scenes && then.same_entities(now)
 }
 
 pub fn check_context(seen: &Value, state: &State, document: &Document, view: &View) -> Result<()> {
