@@ -172,8 +172,12 @@ impl Blend {
 
     /// Away from corners, the new surface lies at a known distance from the old edge, which fixes the blend's size.
     fn check_depths(&self, before: &Workpiece, after: &Workpiece, scope: &mut Scope) {
+        let ends = |edge: &Chain| [edge.picked.points[0], edge.picked.points[edge.picked.points.len() - 1]];
         let is_plain = |edge: &&Chain| {
-            edge.length > 5.0 * self.setback(&edge.middle().0)
+            let meeting = self.edges.iter().filter(|other| ends(other).iter().any(|end| ends(edge).contains(end)));
+            // A mitre with another blend reaches further along the edge than a plain end does.
+            let setbacks = if meeting.count() > 1 { 5.0 } else { 2.0 };
+            edge.length > setbacks * self.setback(&edge.middle().0)
                 && (0..2).all(|side| is_straight_across(edge, side, before))
         };
         for (at, edge) in self.edges.iter().filter(is_plain).take(24).enumerate() {
