@@ -90,6 +90,39 @@ impl Dice {
         step(action, params)
     }
 
+    /// The features that come down to booleans.
+    fn construction(&mut self) -> Value {
+        let (at, radius, operation) = (self.point(), self.radius() % 5.0, ["union", "difference"][self.0.usize(..2)]);
+        let (plane, disc) =
+            (json!({"origin": at, "normal": self.axis()}), json!({"circle": {"center": [0, 0], "radius": radius}}));
+        let from_start = |by: [f64; 3]| [0, 1, 2].map(|axis| at[axis] + by[axis]);
+        let (action, mut params) = match self.0.u8(..6) {
+            0 => ("split", json!({"plane": plane, "keep": (["above", "below"][self.0.usize(..2)])})),
+            1 => ("mirror_join", json!({"plane": plane})),
+            2 => {
+                let pattern = json!({"rectangular": {"steps": [[5, 5, 0]], "counts": [2]}});
+                ("hole", json!({"at": [[at[0] + 2.6, at[1] + 2.6, 100]], "thread": "M4", "pattern": pattern}))
+            }
+            3 => {
+                let bend = json!({"arc_to": from_start([10.0, 0.0, 20.0]), "via": from_start([4.0, 0.0, 18.0])});
+                let path = json!({"start": at, "segments": [{"line_to": from_start([0.0, 0.0, 10.0])}, bend]});
+                ("sweep", json!({"operation": operation, "profile": {"outline": disc}, "path": path}))
+            }
+            4 => {
+                let square =
+                    json!({"plane": {"origin": at}, "outline": {"rectangle": {"min": [-6, -4], "max": [6, 4]}}});
+                let top = json!({"plane": {"origin": from_start([2.0, 1.0, 17.0])}, "outline": disc});
+                ("loft", json!({"operation": operation, "profiles": [square, top]}))
+            }
+            _ => (
+                "extrude",
+                json!({"operation": "difference", "profile": {"plane": plane, "outline": disc}, "distance": "through"}),
+            ),
+        };
+        params["target"] = json!("part");
+        json!({"action": action, "params": params, "expect": {"solids": {"min": 1}}})
+    }
+
     fn edit(&mut self) -> Value {
         let (action, mut params) = match self.0.u8(..12) {
             0 => ("move_entity", json!({"vector": [self.on_grid(-1..=1), self.on_grid(-1..=1), 0]})),
@@ -139,7 +172,14 @@ fn random_plans_agree_on_both_kernels() {
 
 /// Either kernel may refuse a feature that the other can make, but they never commit different shapes.
 fn random_features_agree_on_both_kernels_or_are_refused() {
-    compare(|dice| if dice.0.u8(..3) == 0 { dice.edit() } else { dice.feature() }, true);
+    compare(
+        |dice| match dice.0.u8(..4) {
+            0 => dice.edit(),
+            1 => dice.construction(),
+            _ => dice.feature(),
+        },
+        true,
+    );
 }
 
 fn compare(next_step: fn(&mut Dice) -> Value, may_refuse: bool) {
