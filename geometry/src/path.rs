@@ -149,7 +149,7 @@ fn require_joint(before: &Stretch, after: &Stretch) -> Result<()> {
     ))
 }
 
-fn arc_through(from: DVec3, via: DVec3, to: DVec3) -> Result<Leg> {
+pub fn arc_through(from: DVec3, via: DVec3, to: DVec3) -> Result<Leg> {
     let (to_via, chord) = (via - from, to - from);
     if chord.length() <= TOUCH {
         return Err(refusal("an arc that ends where it starts has no plane", "Give a whole circle as two arcs."));

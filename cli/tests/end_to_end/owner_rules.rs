@@ -23,17 +23,23 @@ fn set(target: impl Into<Value>, key: &str, value: impl Into<Value>) -> Value {
     step("set_properties", json!({"target": target.into(), key: value.into()}))
 }
 
-#[test]
-fn no_kind_of_rule_can_be_got_round() {
-    let rules = [
+fn a_rule_of_each_kind() -> [Value; 5] {
+    [
         json!({"kind": "clearance", "between": ["a", "b"], "min": 3}),
         json!({"kind": "no_interference", "among": ["a", "b"]}),
         json!({"kind": "envelope", "target": "b", "min": [14, 0, 0], "max": [30, 10, 10]}),
         json!({"kind": "mass", "target": "b", "max": 0.008, "density": 7850}),
         json!({"kind": "protect", "target": "b"}),
-    ];
-    let grow =
-        |target: Value| step("scale_entity", json!({"target": target, "factors": [2, 1, 1], "origin": [25, 0, 0]}));
+    ]
+}
+
+/// Breaks each of those rules.
+fn grow(target: impl Into<Value>) -> Value {
+    step("scale_entity", json!({"target": target.into(), "factors": [2, 1, 1], "origin": [25, 0, 0]}))
+}
+
+#[test]
+fn no_kind_of_rule_can_be_got_round() {
     let (breach, delete) = (grow(json!(2)), step("delete_entity", json!({"target": 2})));
     let copy = |name: Option<&str>| step("copy_entity", json!({"target": "b", "name": name}));
     let detours = [
@@ -51,7 +57,7 @@ fn no_kind_of_rule_can_be_got_round() {
         vec![set(1, "name", "c"), set(2, "name", "a"), set(1, "name", "b")],
         vec![delete, cube("b", 15.0)],
     ];
-    for rule in rules {
+    for rule in a_rule_of_each_kind() {
         let (_site, mut server) = under(rule);
         for steps in &detours {
             mentions(server.refused("rule_violated", steps), &["owner's", "\"mine\""]);
@@ -108,15 +114,6 @@ fn a_rule_file_is_checked_before_anything_runs() {
 
 #[test]
 fn nesting_is_no_way_round() {
-    let rules = [
-        json!({"kind": "clearance", "between": ["a", "b"], "min": 3}),
-        json!({"kind": "no_interference", "among": ["a", "b"]}),
-        json!({"kind": "envelope", "target": "b", "min": [14, 0, 0], "max": [30, 10, 10]}),
-        json!({"kind": "mass", "target": "b", "max": 0.008, "density": 7850}),
-        json!({"kind": "protect", "target": "b"}),
-    ];
-    let grow =
-        |target: &str| step("scale_entity", json!({"target": target, "factors": [2, 1, 1], "origin": [25, 0, 0]}));
     let group = |targets: Value| step("group_entities", json!({"targets": targets, "name": "g"}));
     let component = step("create_component", json!({"targets": ["b"], "name": "g"}));
     let on = |action: &str, target: &str| step(action, json!({"target": target}));
@@ -137,7 +134,7 @@ fn nesting_is_no_way_round() {
         vec![on("to_faces", "b")],
         vec![group(json!(["b"])), on("to_solid", "g")],
     ];
-    for rule in rules {
+    for rule in a_rule_of_each_kind() {
         let (_site, mut server) = under(rule);
         for steps in &detours {
             mentions(server.refused("rule_violated", steps), &["owner's", "\"mine\""]);

@@ -6,11 +6,13 @@ use semloop_contracts::{
     ErrorKind, Result,
     limits::{MAX_HOLES, MAX_PROFILE_EDGES},
 };
+use semloop_geometry::path;
 use serde::Deserialize;
 
 use super::{
     datum::{AxisParams, Frame},
     placing,
+    sweep::Segment,
 };
 use crate::{
     request::{Degrees, Point, Scale},
@@ -49,13 +51,6 @@ pub struct Route {
     start: Point,
     #[schemars(length(min = 1))]
     segments: Vec<Segment>,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(untagged)]
-enum Segment {
-    Line { line_to: Point },
-    Arc { arc_to: Point, via: Point },
 }
 
 impl Pattern {
@@ -113,16 +108,16 @@ struct Leg {
 
 impl Leg {
     fn arc(from: DVec3, via: DVec3, to: DVec3) -> Option<Self> {
-        let (near, far) = (via - from, to - from);
-        let normal = near.cross(far);
-        if normal.length() <= SAME * far.length().max(SAME) {
+        let Ok(semloop_contracts::Leg::Arc { center, axis, angle }) = path::arc_through(from, via, to) else {
             return None;
-        }
-        let inward = (far * near.length_squared() - near * far.length_squared()).cross(normal);
-        let (inward, axis) = (inward / (2.0 * normal.length_squared()), normal.normalize());
-        // An arc sweeps twice the turn between the chords to and from any of its points.
-        let length = 2.0 * normal.length().atan2(near.dot(to - via)) * inward.length();
-        Some(Self { from, tangent: inward.cross(axis).normalize(), length, bend: Some((from + inward, axis)) })
+        };
+        let spoke = from - center;
+        Some(Self {
+            from,
+            tangent: axis.cross(spoke).normalize(),
+            length: angle * spoke.length(),
+            bend: Some((center, axis)),
+        })
     }
 
     /// Carries what is at the start this far along.
@@ -171,23 +166,20 @@ impl Route {
         }
         let (mut legs, mut from) = (Vec::new(), scale.point("path.start", self.start)?);
         for (segment, number) in self.segments.into_iter().zip(1..) {
-            let (leg, to) = match segment {
-                Segment::Line { line_to } => {
-                    let to = scale.point("line_to", line_to)?;
+            let segment = segment.resolve(scale)?;
+            let leg = match segment {
+                path::Segment::Line { to } => {
                     let (tangent, length) = (to - from).normalize_and_length();
-                    ((length > SAME).then_some(Leg { from, tangent, length, bend: None }), to)
+                    (length > SAME).then_some(Leg { from, tangent, length, bend: None })
                 }
-                Segment::Arc { arc_to, via } => {
-                    let to = scale.point("arc_to", arc_to)?;
-                    (Leg::arc(from, scale.point("via", via)?, to), to)
-                }
+                path::Segment::Arc { via, to } => Leg::arc(from, via, to),
             };
             legs.push(leg.ok_or_else(|| {
                 ErrorKind::InvalidGeometry
                     .because(format!("segment {number} of the path is neither a line nor an arc"))
                     .with_hint("Each segment must end at a new point, and an arc's `via` must lie off its chord.")
             })?);
-            from = to;
+            from = segment.end();
         }
         Ok((legs, from))
     }

@@ -40,7 +40,7 @@ enum PathParams {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(untagged)]
-enum Segment {
+pub enum Segment {
     Line { line_to: Point },
     Arc { arc_to: Point, via: Point },
 }
@@ -105,7 +105,7 @@ fn chain(start: Point, segments: Vec<Segment>, scope: &mut Scope) -> Result<(Pat
 }
 
 impl Segment {
-    fn resolve(self, scale: Scale) -> Result<path::Segment> {
+    pub fn resolve(self, scale: Scale) -> Result<path::Segment> {
         Ok(match self {
             Self::Line { line_to } => path::Segment::Line { to: scale.point("line_to", line_to)? },
             Self::Arc { arc_to, via } => {

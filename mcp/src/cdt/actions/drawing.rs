@@ -4,6 +4,7 @@ use std::{collections::HashSet, f64::consts::TAU};
 
 use glam::DVec3;
 use semloop_contracts::Body;
+use semloop_geometry::loose::plane_axes;
 use serde_json::{Value, json};
 
 use super::{Plan, creating, solids::edge_length};
@@ -47,11 +48,6 @@ impl Drawn {
     }
 }
 
-fn plane_axes(normal: DVec3) -> (DVec3, DVec3) {
-    let u = if normal.z.abs() < 0.9 { DVec3::Z } else { DVec3::Y }.cross(normal).normalize();
-    (u, normal.cross(u).normalize())
-}
-
 fn outline(
     step: Value,
     [edges, vertices]: [usize; 2],
@@ -92,7 +88,7 @@ pub fn polyline(params: Params, view: &View) -> Result<Plan> {
 
 pub fn rectangle(params: Params, view: &View) -> Result<Plan> {
     let (origin, normal) = (params.point("origin")?, params.direction("normal")?);
-    let (width, height, (u, v)) = (params.size("width")?, params.size("height")?, plane_axes(normal));
+    let (width, height, [u, v]) = (params.size("width")?, params.size("height")?, plane_axes(normal));
     let given = json!({"origin": origin, "width": width, "height": height, "normal": normal});
     Ok(outline(creating(view, "create_rectangle", given), [4, 4], move |drawn, verdict| {
         let corners = [DVec3::ZERO, u * width, u * width + v * height, v * height];
@@ -134,7 +130,7 @@ pub fn arc(params: Params, view: &View) -> Result<Plan> {
     })?;
     [given["start_degrees"], given["end_degrees"]] = ends.map(Value::from);
     Ok(outline(creating(view, "create_arc", given), [count, count + 1], move |drawn, verdict| {
-        let (u, v) = plane_axes(normal);
+        let [u, v] = plane_axes(normal);
         let at = |degrees: f64| center + (u * degrees.to_radians().cos() + v * degrees.to_radians().sin()) * radius;
         drawn.check_radius(center, radius, verdict);
         verdict.holds("arc_endpoints_exact", ends.iter().all(|end| drawn.reaches(at(*end))));
