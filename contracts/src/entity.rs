@@ -1,4 +1,4 @@
-use std::{collections::BTreeMap, fmt};
+use std::{collections::BTreeMap, fmt, sync::Arc};
 
 use glam::{DAffine3, DVec3};
 use schemars::JsonSchema;
@@ -26,6 +26,7 @@ pub enum Kind {
     Instance,
     Face,
     Edge,
+    Sketch,
 }
 
 impl fmt::Display for Kind {
@@ -114,6 +115,8 @@ pub enum Body {
     /// Loose geometry lies in its parent's frame, and has the identity as its placement.
     Face(LooseFace),
     Edge(#[schemars(with = "[[f64; 3]; 2]")] [DVec3; 2]),
+    /// Curves and constraints in the XY plane of its placement, as text that a host keeps and never reads.
+    Sketch(Arc<str>),
 }
 
 /// All that a host reports about one entity.
@@ -139,6 +142,7 @@ impl EntityFacts {
             Body::Instance(_) => Kind::Instance,
             Body::Face(_) => Kind::Face,
             Body::Edge(_) => Kind::Edge,
+            Body::Sketch(_) => Kind::Sketch,
         }
     }
 

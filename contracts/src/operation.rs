@@ -77,7 +77,7 @@ pub enum HostOp {
     Delete {
         id: EntityId,
     },
-    /// Creates or replaces an entity that has no shape: a group, a definition, an instance, a face or an edge.
+    /// Creates or replaces an entity that has no shape: a group, a definition, an instance, a face, an edge or a sketch.
     Put {
         facts: Box<EntityFacts>,
     },
@@ -112,7 +112,7 @@ pub enum OpKind {
     SetProperties,
     Delete,
     Restore,
-    /// Groups, definitions and instances.
+    /// Groups, definitions, instances and sketches.
     Nest,
     /// Loose faces and edges.
     Loose,

@@ -290,6 +290,9 @@ impl Model {
     }
 
     fn collect(&self, at: Occurrence, found: &mut Vec<Occurrence>) {
+        if matches!(at.entity.body, Body::Sketch(_)) {
+            return;
+        }
         let Some(holder) = self.holder(&at.entity) else {
             return found.push(Occurrence { drawing: Drawing::of([&at.entity]).map(Arc::new), ..at });
         };

@@ -37,6 +37,7 @@ pub fn type_name(entity: &Entity) -> &'static str {
         Body::Definition => "ComponentDefinition",
         Body::Face(_) => "Face",
         Body::Edge(_) => "Edge",
+        Body::Sketch(_) => "Sketch",
     }
 }
 

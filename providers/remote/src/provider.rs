@@ -116,6 +116,7 @@ impl Remote {
         let body = match body {
             ReadBody::Face(face) => Body::Face(face),
             ReadBody::Edge(ends) => Body::Edge(ends),
+            ReadBody::Sketch(text) => Body::Sketch(text.into()),
             ReadBody::Group => Body::Group,
             ReadBody::Definition => Body::Definition,
             ReadBody::Instance(definition) => Body::Instance(definition),

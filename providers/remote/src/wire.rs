@@ -130,6 +130,7 @@ pub enum ReadBody {
     Instance(EntityId),
     Face(LooseFace),
     Edge(#[schemars(with = "[[f64; 3]; 2]")] [DVec3; 2]),
+    Sketch(String),
 }
 
 /// A shape in its own frame. Faces need not share points, but must agree exactly on those along their borders.
