@@ -16,5 +16,6 @@ pub mod proximity;
 pub mod render;
 pub mod rib;
 pub mod rigid;
+pub mod section;
 pub mod select;
 pub mod triangulate;
