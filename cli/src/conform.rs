@@ -29,7 +29,7 @@ pub struct Conform {
 impl Conform {
     pub fn execute(self) -> Result<Succeeded> {
         let suite = self.scenarios.as_deref().map_or_else(Suite::embedded, Suite::read)?;
-        let report = run_suite(&suite, &|| self.host.provider(), &self.filter.unwrap_or_default(), show)?;
+        let report = run_suite(&suite, &|| self.host.reach()?.for_trials(), &self.filter.unwrap_or_default(), show)?;
         for (reason, count) in report.skip_reasons() {
             say(format!("{count} skipped: {}", printable(reason)));
         }

@@ -9,7 +9,7 @@ use clap::{Args, ValueEnum};
 use semloop_builtin::Builtin;
 use semloop_contracts::{ErrorKind, Provider, Result};
 use semloop_engine::{Engine, Settings, store::Document};
-use semloop_remote::{Endpoint, Patience, Remote};
+use semloop_remote::{Endpoint, Patience, Remote, live};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Name {
@@ -18,23 +18,103 @@ pub enum Name {
 }
 
 impl Name {
-    /// The provider, whose host is not looked for until it is needed.
-    pub fn provider(self) -> Result<Box<dyn Provider>> {
+    /// The provider whose host semloop starts by itself, when it is first needed.
+    fn headless(self) -> Result<Option<Box<dyn Provider>>> {
         Ok(match self {
-            Self::Builtin => Box::new(Builtin::default()),
-            Self::Build123d => Box::new(semloop_build123d::provider(&data_directory()?)),
+            Self::Builtin => Some(Box::new(Builtin::default())),
+            Self::Build123d => Some(Box::new(semloop_build123d::provider(&data_directory()?))),
+        })
+    }
+
+    /// The provider in the running program, through its add-on.
+    pub fn live(self) -> Result<Option<Remote>> {
+        Ok(match self {
+            Self::Builtin | Self::Build123d => None,
+        })
+    }
+
+    /// Whether the user has a headless host, which `doctor` then expects to work.
+    pub fn is_set_up(self, home: &Path) -> bool {
+        match self {
+            Self::Builtin => true,
+            Self::Build123d => semloop_build123d::is_set_up(home),
+        }
+    }
+
+    pub fn has_headless_mode(self) -> bool {
+        self.headless().is_ok_and(|provider| provider.is_some())
+    }
+
+    pub fn provider(self) -> Result<Box<dyn Provider>> {
+        self.reach(false).map(Reached::provider)
+    }
+
+    pub fn reach(self, live: bool) -> Result<Reached> {
+        if !live && let Some(provider) = self.headless()? {
+            return Ok(Reached::Headless(provider));
+        }
+        self.live()?.map(|remote| Reached::Live(Box::new(remote))).ok_or_else(|| {
+            ErrorKind::InvalidArgument
+                .because(format!("the provider `{self}` has no program to attach to"))
+                .with_hint("Leave out --live, or choose another provider.")
+        })
+    }
+
+    /// The only program whose add-on has left its address.
+    fn running() -> Result<Self> {
+        let home = data_directory()?;
+        let listens = |name: &&Self| live::address_file(&home, &name.to_string()).exists();
+        let unclear = |why: &str| {
+            ErrorKind::ProviderUnavailable.because(why).with_hint(
+                "Name the program with --provider. `semloop host install NAME` puts semloop's add-on into it.",
+            )
+        };
+        match Self::value_variants().iter().filter(listens).collect::<Vec<_>>()[..] {
+            [only] => Ok(*only),
+            [] => Err(unclear("no program is running semloop's add-on")),
+            _ => Err(unclear("several programs are running semloop's add-on")),
+        }
+    }
+}
+
+impl std::fmt::Display for Name {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.to_possible_value().map_or(Ok(()), |value| f.write_str(value.get_name()))
+    }
+}
+
+pub enum Reached {
+    Headless(Box<dyn Provider>),
+    Live(Box<Remote>),
+}
+
+impl Reached {
+    fn provider(self) -> Box<dyn Provider> {
+        match self {
+            Self::Headless(provider) => provider,
+            Self::Live(remote) => remote,
+        }
+    }
+
+    /// A provider that may be emptied: a live host works in a scratch document.
+    pub fn for_trials(self) -> Result<Box<dyn Provider>> {
+        Ok(match self {
+            Self::Headless(provider) => provider,
+            Self::Live(remote) => Box::new(remote.in_scratch()?),
         })
     }
 }
 
 #[derive(Args, Clone, Default)]
-#[group(multiple = false)]
 pub struct HostChoice {
     /// The CAD host [default: the document's own, else builtin]
-    #[arg(long)]
+    #[arg(long, conflicts_with_all = ["provider_command", "provider_socket"])]
     provider: Option<Name>,
+    /// Work in the running program, beside its user, through the add-on from `semloop host install`
+    #[arg(long)]
+    pub live: bool,
     /// Start someone else's bridge. Words are split as in a POSIX shell, but no shell runs
-    #[arg(long, value_name = "CMD", value_parser = command)]
+    #[arg(long, value_name = "CMD", value_parser = command, conflicts_with_all = ["provider_socket", "live"])]
     provider_command: Option<Endpoint>,
     /// Connect to a bridge that listens on loopback, through the file that has its port and token
     #[arg(long, value_name = "FILE")]
@@ -55,10 +135,17 @@ impl HostChoice {
 
     /// The chosen provider, for work that has no document to go by.
     pub fn provider(&self) -> Result<Box<dyn Provider>> {
-        match self.provider_command.clone().or_else(|| self.provider_socket.clone().map(Endpoint::Socket)) {
-            Some(endpoint) => Ok(Box::new(Remote::discover(endpoint, Patience::default())?)),
-            None => self.provider.unwrap_or(Name::Builtin).provider(),
-        }
+        self.reach().map(Reached::provider)
+    }
+
+    pub fn reach(&self) -> Result<Reached> {
+        let Some(endpoint) = self.provider_command.clone().or(self.provider_socket.clone().map(Endpoint::Socket))
+        else {
+            let default = || if self.live { Name::running() } else { Ok(Name::Builtin) };
+            return self.provider.map_or_else(default, Ok)?.reach(self.live);
+        };
+        let remote = Box::new(Remote::discover(endpoint, Patience::default())?);
+        Ok(if remote.descriptor().live { Reached::Live(remote) } else { Reached::Headless(remote) })
     }
 
     /// The chosen provider, or else the document's own. A document never names a command to run.
@@ -70,7 +157,7 @@ impl HostChoice {
                 .because(format!("the document needs the provider `{own}`, which semloop does not have built in"))
                 .with_hint("Give its bridge with --provider-command or --provider-socket.")
         };
-        Name::from_str(&own, false).map_err(unknown)?.provider()
+        Name::from_str(&own, false).map_err(unknown)?.reach(self.live).map(Reached::provider)
     }
 
     pub fn open(&self, document: &Path, settings: Settings) -> Result<Engine> {

@@ -4,6 +4,7 @@ mod account;
 mod audit;
 mod config;
 mod conform;
+mod doctor;
 mod documents;
 mod hosts;
 mod listen;
@@ -48,7 +49,7 @@ enum Command {
     #[command(subcommand)]
     Host(setup::Host),
     /// Try each host, and say how to mend what does not work
-    Doctor(setup::Doctor),
+    Doctor(doctor::Doctor),
     /// Run the conformance scenarios on a provider
     Conform(conform::Conform),
 }

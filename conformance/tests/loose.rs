@@ -217,7 +217,14 @@ fn what_a_host_broke_is_reported_and_a_degenerate_edge_is_erased() {
     let edge = json!({"action": "create_edge", "params": {"start": [0, 0, 0], "end": [1, 0, 0]}});
     assert!(client.execute(json!({"steps": [edge]})).committed);
     let by_hand = |id, placement, body| {
-        let facts = EntityFacts { id: EntityId(id), parent: None, placement, properties: Properties::default(), body };
+        let facts = EntityFacts {
+            id: EntityId(id),
+            parent: None,
+            placement,
+            properties: Properties::default(),
+            body,
+            native: None,
+        };
         host.edit(HostOp::Put { facts: Box::new(facts) }).unwrap();
     };
     by_hand(2, DAffine3::IDENTITY, Body::Edge([DVec3::Z, DVec3::Z * 1.000_01]));

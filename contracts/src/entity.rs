@@ -4,7 +4,7 @@ use glam::{DAffine3, DVec3};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Fingerprint, Measures, ShapeKey};
+use crate::{Fingerprint, Measures, Native, ShapeKey};
 
 /// The engine's name for an entity. Once committed, it never goes to another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
@@ -26,6 +26,7 @@ pub enum Kind {
     Instance,
     Face,
     Edge,
+    Foreign,
     Sketch,
 }
 
@@ -115,6 +116,8 @@ pub enum Body {
     /// Loose geometry lies in its parent's frame, and has the identity as its placement.
     Face(LooseFace),
     Edge(#[schemars(with = "[[f64; 3]; 2]")] [DVec3; 2]),
+    /// An object of the host's own that has no usable shape.
+    Foreign,
     /// Curves and constraints in the XY plane of its placement, as text that a host keeps and never reads.
     Sketch(Arc<str>),
 }
@@ -130,6 +133,8 @@ pub struct EntityFacts {
     pub placement: DAffine3,
     pub properties: Properties,
     pub body: Body,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub native: Option<Box<Native>>,
 }
 
 impl EntityFacts {
@@ -142,6 +147,7 @@ impl EntityFacts {
             Body::Instance(_) => Kind::Instance,
             Body::Face(_) => Kind::Face,
             Body::Edge(_) => Kind::Edge,
+            Body::Foreign => Kind::Foreign,
             Body::Sketch(_) => Kind::Sketch,
         }
     }
@@ -174,6 +180,7 @@ impl EntityFacts {
     pub fn is_possible(&self) -> bool {
         self.placement.is_finite()
             && self.parent != Some(self.id)
+            && (self.body != Body::Foreign || self.native.is_some())
             && self.loose_points().iter().all(|point| point.is_finite())
             && !matches!(&self.body, Body::Face(face) if face.loops.is_empty() || face.loops.iter().any(|it| it.len() < 3))
             && self.shape().is_none_or(|shape| {
@@ -191,6 +198,7 @@ impl EntityFacts {
         };
         let span = self.measures().map_or(1.0, |measures| measures.bounds.size().length().max(1.0));
         bodies_agree
+            && self.native == other.native
             && (self.id, self.parent, &self.properties) == (other.id, other.parent, &other.properties)
             && self.placement.translation.abs_diff_eq(other.placement.translation, tolerance)
             && self.placement.matrix3.abs_diff_eq(other.placement.matrix3, tolerance / span)
@@ -202,7 +210,9 @@ impl EntityFacts {
             (layout, measures.volume, measures.area, measures.solids, measures.bounds.min, measures.bounds.max)
         });
         let other = shape.is_none().then_some(&self.body);
-        Fingerprint::of("entity", &(self.kind(), self.parent, self.placement, &self.properties, shape, other))
+        let own =
+            Fingerprint::of("entity", &(self.kind(), self.parent, self.placement, &self.properties, shape, other));
+        self.native.as_ref().map_or(own, |native| Fingerprint::of("native entity", &(own, native)))
     }
 }
 

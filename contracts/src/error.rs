@@ -36,6 +36,7 @@ pub enum ErrorKind {
     UnknownCommit,
     Quarantined,
     ProviderUnavailable,
+    HostBusy,
     DocumentInUse,
     ComplexityBudgetExceeded,
     ModelPathEscape,
@@ -64,7 +65,7 @@ impl ErrorKind {
     /// Whether the very same request can succeed later.
     fn retryable(self) -> bool {
         use ErrorKind::*;
-        matches!(self, Timeout | Cancelled | ProviderUnavailable | DocumentInUse | TransactionCommitFailed)
+        matches!(self, Timeout | Cancelled | ProviderUnavailable | HostBusy | DocumentInUse | TransactionCommitFailed)
     }
 
     fn general_hint(self) -> &'static str {
@@ -99,6 +100,7 @@ impl ErrorKind {
             UnknownCommit => "Ask `reconcile_operation` what became of it before sending it again.",
             Quarantined => "Call `recover`: `rebuild` returns to the last commit, `accept` keeps what the host has.",
             ProviderUnavailable => "`system_status` says what state the host is in.",
+            HostBusy => "Nothing was changed. Retry once the person at the program has finished.",
             DocumentInUse => "Reads still work. Retry once the other writer has been idle for a minute, or stop it.",
             ComplexityBudgetExceeded => "`help` with the topic `limits` lists the limits. Split the work.",
             ModelPathEscape => "Give a path inside the root folder, which `system_status` names.",

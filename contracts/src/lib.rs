@@ -10,6 +10,7 @@ mod fingerprint;
 pub mod limits;
 mod measures;
 mod operation;
+mod program;
 mod provider;
 mod receipt;
 mod shape;
@@ -24,6 +25,10 @@ pub use feature::{Feature, PickedEdge};
 pub use fingerprint::{FINGERPRINT_VERSION, Fingerprint, canonical_json};
 pub use measures::{Accuracy, Bounds, Faceting, Measures};
 pub use operation::{BooleanOp, HostOp, OpKind};
+pub use program::{
+    Briefing, Export, HostCamera, HostDocument, HostMaterial, HostParameter, HostQuantity, HostTables, HostTag,
+    HostTexture, Native, Program, Rows, TableKind,
+};
 pub use provider::{Changes, Descriptor, Provider, ShapeSource};
 pub use receipt::{
     Affected, BoundsState, Check, CheckSource, Context, EntityState, ModelState, ModelStates, Mutation,

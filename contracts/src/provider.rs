@@ -3,7 +3,10 @@ use std::{collections::BTreeSet, sync::Arc};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Blob, EntityFacts, EntityId, ErrorKind, ExactFile, HostOp, OpKind, Result, Shape, ShapeKey, Stop};
+use crate::{
+    Blob, Briefing, EntityFacts, EntityId, ErrorKind, ExactFile, Export, HostDocument, HostOp, HostTables, OpKind,
+    Program, Result, Shape, ShapeKey, Stop,
+};
 
 /// What a provider is and can do.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -22,6 +25,8 @@ pub struct Descriptor {
     pub live: bool,
     /// How far two readings of one entity can differ, in millimetres.
     pub tolerance: f64,
+    #[serde(flatten)]
+    pub program: Program,
 }
 
 /// The entities that a host has touched.
@@ -81,5 +86,38 @@ pub trait Provider: Send {
     /// Writes parts in one of the descriptor's `formats`, in millimetres, and leaves the model alone.
     fn write_file(&mut self, format: &str, _file: ExactFile, _stop: &Stop) -> Result<Blob> {
         Err(ErrorKind::UnsupportedGeometryAction.because(format!("this provider writes no {format} files")))
+    }
+
+    /// Holds for the calls that follow.
+    fn brief(&mut self, _briefing: Briefing) {}
+
+    /// Has a live host work in the document with this id if that is open, else in the active one, and says which.
+    /// Gives nothing if the host has no documents.
+    fn bind(&mut self, _document: Option<&str>) -> Result<Option<HostDocument>> {
+        Ok(None)
+    }
+
+    /// Takes a file in the host's `document_format` for its whole state. `path` is where the user has it.
+    fn open_document(&mut self, _bytes: Blob, _path: Option<&str>) -> Result<()> {
+        Err(ErrorKind::UnsupportedGeometryAction.because("this provider has no files of its own"))
+    }
+
+    /// A copy of the host's whole state, in its `document_format`.
+    fn save_document(&mut self) -> Result<Blob> {
+        Err(ErrorKind::UnsupportedGeometryAction.because("this provider has no files of its own"))
+    }
+
+    fn export(&mut self, export: Export, _stop: &Stop) -> Result<Blob> {
+        Err(ErrorKind::UnsupportedGeometryAction.because(format!("this provider exports no {} files", export.format)))
+    }
+
+    /// Sets rows of the descriptor's `tables`, inside a transaction.
+    fn set_tables(&mut self, _rows: HostTables, _stop: &Stop) -> Result<()> {
+        Ok(())
+    }
+
+    /// Every row of the descriptor's `tables`.
+    fn tables(&mut self) -> Result<HostTables> {
+        Ok(HostTables::default())
     }
 }

@@ -184,6 +184,9 @@ pub struct EntityState {
     pub material: Option<String>,
     pub hidden: bool,
     pub locked: bool,
+    /// Present if a person made or changed it in the host.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub native: Option<Box<crate::Native>>,
     /// The value for `if_match`.
     pub semantic_fingerprint: Fingerprint,
 }
@@ -212,6 +215,7 @@ impl EntityState {
             material: facts.properties.material.clone(),
             hidden: facts.properties.hidden,
             locked: facts.properties.locked,
+            native: facts.native.clone(),
             semantic_fingerprint: fingerprint,
         }
     }
@@ -237,4 +241,7 @@ pub struct Reply {
     /// False on a side effect: no rollback undoes it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub transactional: Option<bool>,
+    /// Why the result may be behind a live host or a file.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub warning: Option<String>,
 }

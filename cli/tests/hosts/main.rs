@@ -6,6 +6,7 @@ mod bridges;
 #[path = "../cdt/client.rs"]
 mod cdt;
 mod exact;
+mod suites;
 #[path = "../support/mod.rs"]
 mod support;
 
@@ -46,6 +47,7 @@ fn main() {
     );
     let has_exact = available("build123d", install()).map(|python| EXACT_PYTHON.set(python));
     let trials = needing(has_python.is_some(), bridges::trials())
+        .chain(needing(has_python.is_some(), suites::trials()))
         .chain(needing(has_exact.is_some(), exact::trials()))
         .chain(needing(has_exact.is_some(), agreement::trials()))
         .chain(exact::trials_without_the_host());

@@ -7,7 +7,8 @@ use std::sync::{
 
 use parking_lot::Mutex;
 use semloop_contracts::{
-    Blob, Changes, Descriptor, EntityFacts, EntityId, ExactFile, HostOp, Provider, Result, Shape, ShapeSource, Stop,
+    Blob, Briefing, Changes, Descriptor, EntityFacts, EntityId, ErrorKind, ExactFile, Export, HostDocument, HostOp,
+    HostTables, Provider, Result, Shape, ShapeSource, Stop,
 };
 
 /// Each engine calls `load` before anything else, which drops what the last one left.
@@ -17,17 +18,36 @@ pub struct Lease {
     /// Whether the engine that holds this clone has called `load`.
     has_loaded: bool,
     reloaded: Arc<AtomicBool>,
+    gap: Arc<Mutex<Option<String>>>,
 }
 
 impl Lease {
     pub fn new(provider: Box<dyn Provider>) -> Self {
-        Self { provider: Arc::new(Mutex::new(provider)), has_loaded: false, reloaded: Arc::default() }
+        Self {
+            provider: Arc::new(Mutex::new(provider)),
+            has_loaded: false,
+            reloaded: Arc::default(),
+            gap: Arc::default(),
+        }
     }
 
     /// Whether an engine has called `load` a second time since this was last asked. That is how it mends a host
     /// that has strayed from the document, and no receipt says so.
     pub fn take_reloaded(&self) -> bool {
         self.reloaded.swap(false, Ordering::SeqCst)
+    }
+
+    /// What a stand-in for a host has said that it lacks, since this was last asked.
+    pub fn take_gap(&self) -> Option<String> {
+        self.gap.lock().take()
+    }
+
+    fn call<T>(&self, work: impl FnOnce(&mut dyn Provider) -> Result<T>) -> Result<T> {
+        work(self.provider.lock().as_mut()).inspect_err(|error| {
+            if error.kind == ErrorKind::UnsupportedGeometryAction && error.message.starts_with("not in this double:") {
+                self.gap.lock().get_or_insert_with(|| error.message.clone());
+            }
+        })
     }
 }
 
@@ -39,50 +59,78 @@ impl Provider for Lease {
 
     fn load(&mut self, entities: &mut dyn Iterator<Item = &EntityFacts>, shapes: Arc<dyn ShapeSource>) -> Result<()> {
         self.reloaded.fetch_or(std::mem::replace(&mut self.has_loaded, true), Ordering::SeqCst);
-        self.provider.lock().load(entities, shapes)
+        self.call(|provider| provider.load(entities, shapes))
     }
 
     fn attach(&mut self, shapes: Arc<dyn ShapeSource>) -> Result<()> {
-        self.provider.lock().attach(shapes)
+        self.call(|provider| provider.attach(shapes))
     }
 
     fn begin(&mut self, label: &str) -> Result<()> {
-        self.provider.lock().begin(label)
+        self.call(|provider| provider.begin(label))
     }
 
     fn apply(&mut self, operations: &[HostOp], stop: &Stop) -> Result<()> {
-        self.provider.lock().apply(operations, stop)
+        self.call(|provider| provider.apply(operations, stop))
     }
 
     fn changes(&mut self) -> Result<Changes> {
-        self.provider.lock().changes()
+        self.call(|provider| provider.changes())
     }
 
     fn commit(&mut self) -> Result<()> {
-        self.provider.lock().commit()
+        self.call(|provider| provider.commit())
     }
 
     fn abort(&mut self) -> Result<()> {
-        self.provider.lock().abort()
+        self.call(|provider| provider.abort())
     }
 
     fn read(&mut self, ids: &[EntityId]) -> Result<Vec<EntityFacts>> {
-        self.provider.lock().read(ids)
+        self.call(|provider| provider.read(ids))
     }
 
     fn scan(&mut self) -> Result<Vec<EntityFacts>> {
-        self.provider.lock().scan()
+        self.call(|provider| provider.scan())
     }
 
     fn shape(&mut self, id: EntityId) -> Result<Arc<Shape>> {
-        self.provider.lock().shape(id)
+        self.call(|provider| provider.shape(id))
     }
 
     fn read_file(&mut self, format: &str, bytes: Blob, stop: &Stop) -> Result<ExactFile> {
-        self.provider.lock().read_file(format, bytes, stop)
+        self.call(|provider| provider.read_file(format, bytes, stop))
     }
 
     fn write_file(&mut self, format: &str, file: ExactFile, stop: &Stop) -> Result<Blob> {
-        self.provider.lock().write_file(format, file, stop)
+        self.call(|provider| provider.write_file(format, file, stop))
+    }
+
+    fn brief(&mut self, briefing: Briefing) {
+        self.provider.lock().brief(briefing);
+    }
+
+    fn bind(&mut self, document: Option<&str>) -> Result<Option<HostDocument>> {
+        self.call(|provider| provider.bind(document))
+    }
+
+    fn open_document(&mut self, bytes: Blob, path: Option<&str>) -> Result<()> {
+        self.call(|provider| provider.open_document(bytes, path))
+    }
+
+    fn save_document(&mut self) -> Result<Blob> {
+        self.call(|provider| provider.save_document())
+    }
+
+    fn export(&mut self, export: Export, stop: &Stop) -> Result<Blob> {
+        self.call(|provider| provider.export(export, stop))
+    }
+
+    fn set_tables(&mut self, rows: HostTables, stop: &Stop) -> Result<()> {
+        self.call(|provider| provider.set_tables(rows, stop))
+    }
+
+    fn tables(&mut self) -> Result<HostTables> {
+        self.call(|provider| provider.tables())
     }
 }

@@ -57,14 +57,18 @@ impl Stage {
         for (number, step) in (1..).zip(steps) {
             self = self.step(step, &mut kept).map_err(|why| format!("step {number} ({}): {why}", step.title()))?;
         }
-        let rescan = self.ask("query", json!({"name": "verify"}))?;
-        let differences = &rescan["result"]["differences"];
-        require(rescan["result"]["matches"] == true, &format!("`verify` does not match at the end: {differences}"))?;
+        self.ask_to_verify()?;
         let overran = steps.iter().filter_map(Step::call).any(|call| call.wanted.refused == Some(ErrorKind::Timeout));
         require(
             !self.provider.take_reloaded() || overran,
             "the host strayed from the document, and had to be loaded again",
         )
+    }
+
+    pub fn ask_to_verify(&self) -> Finding {
+        let rescan = self.ask("query", json!({"name": "verify"}))?;
+        let differences = &rescan["result"]["differences"];
+        require(rescan["result"]["matches"] == true, &format!("`verify` does not match at the end: {differences}"))
     }
 
     /// The receipt of a call that must succeed.

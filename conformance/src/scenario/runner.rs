@@ -22,7 +22,7 @@ pub fn run_suite(suite: &Suite, factory: Factory, filter: &str, mut progress: im
 
 pub struct Runner<'a> {
     factory: Factory<'a>,
-    /// None after a failure, which may have left the host in any state.
+    /// None after a failure that the host did not get over.
     provider: Option<Lease>,
     offer: Offer,
 }
@@ -33,7 +33,7 @@ impl<'a> Runner<'a> {
         if provider.descriptor().live {
             return Err(ErrorKind::InvalidArgument
                 .because("each scenario empties the host, and a person may be working in this one")
-                .with_hint("Run the scenarios on a headless host."));
+                .with_hint("Run the scenarios on a headless host, or in a scratch document."));
         }
         // `verify` starts the host, so that one which cannot start is one error and not one for each scenario.
         let capabilities = Stage::new(provider.clone())
@@ -55,21 +55,30 @@ impl<'a> Runner<'a> {
         let started = Instant::now();
         let verdict = match scenario.needs.unmet_by(&self.offer) {
             Some(reason) => Verdict::Skipped(reason),
-            None => self.play(scenario).map_or_else(Verdict::Failed, |()| Verdict::Passed),
+            None => self.attempt(scenario).unwrap_or_else(Verdict::Failed),
         };
         Case { name: scenario.name.clone(), verdict, seconds: started.elapsed().as_secs_f64() }
     }
 
-    fn play(&mut self, scenario: &Scenario) -> Finding {
+    fn attempt(&mut self, scenario: &Scenario) -> Finding<Verdict> {
         let provider = match self.provider.take() {
             Some(provider) => provider,
             None => Lease::new((self.factory)().map_err(|error| error.to_string())?),
         };
-        for (number, constants) in (1..).zip(&scenario.runs) {
-            let played = Stage::new(provider.clone())?.play(&scenario.steps, Kept::new(constants)?);
-            played.map_err(|why| if scenario.runs.len() > 1 { format!("run {number}, {why}") } else { why })?;
+        let (played, gap) = (play(scenario, &provider), provider.take_gap());
+        // A host can take many seconds to start, so one that can still be emptied is kept.
+        if played.is_ok() || Stage::new(provider.clone()).and_then(|stage| stage.ask_to_verify()).is_ok() {
+            provider.take_reloaded();
+            self.provider = Some(provider);
         }
-        self.provider = Some(provider);
-        Ok(())
+        gap.map_or(played.map(|()| Verdict::Passed), |gap| Ok(Verdict::Skipped(gap)))
     }
+}
+
+fn play(scenario: &Scenario, provider: &Lease) -> Finding {
+    for (number, constants) in (1..).zip(&scenario.runs) {
+        let played = Stage::new(provider.clone())?.play(&scenario.steps, Kept::new(constants)?);
+        played.map_err(|why| if scenario.runs.len() > 1 { format!("run {number}, {why}") } else { why })?;
+    }
+    Ok(())
 }

@@ -9,7 +9,7 @@ use crate::{model::Entity, request::Target, transaction::Scope};
 
 /// Sets an entity that has no shape.
 pub fn put(id: EntityId, parent: Option<EntityId>, placement: DAffine3, properties: Properties, body: Body) -> HostOp {
-    HostOp::Put { facts: Box::new(EntityFacts { id, parent, placement, properties, body }) }
+    HostOp::Put { facts: Box::new(EntityFacts { id, parent, placement, properties, body, native: None }) }
 }
 
 pub fn named(name: Option<String>) -> Properties {

@@ -68,6 +68,7 @@ pub struct View<'a> {
     unit: Unit,
     entity_fingerprint: Option<Fingerprint>,
     picture: Option<Vec<u8>>,
+    warning: Option<String>,
 }
 
 impl View<'_> {
@@ -133,7 +134,8 @@ impl Engine {
     ) -> Answer {
         let (started, state) = (Instant::now(), self.document().last_seen());
         let unit = state.model.tables().unit;
-        let mut view = View { engine: self, caller, state, unit, entity_fingerprint: None, picture: None };
+        let mut view =
+            View { engine: self, caller, state, unit, entity_fingerprint: None, picture: None, warning: None };
         let outcome = survive(|| work(&mut view)).unwrap_or_else(|panic| Err(ErrorKind::InternalError.because(panic)));
         let (result, error) = match outcome {
             Ok(result) => (result, None),
@@ -151,6 +153,7 @@ impl Engine {
             result,
             entity_fingerprint: view.entity_fingerprint,
             transactional: (receipt_kind == ReceiptKind::ExternalSideEffect).then_some(false),
+            warning: view.warning,
         };
         Answer { reply, picture: view.picture }
     }

@@ -97,6 +97,7 @@ mod tests {
             reports_changes: true,
             live: false,
             tolerance: 1e-6,
+            program: Default::default(),
         }
     }
 

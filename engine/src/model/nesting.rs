@@ -290,7 +290,7 @@ impl Model {
     }
 
     fn collect(&self, at: Occurrence, found: &mut Vec<Occurrence>) {
-        if matches!(at.entity.body, Body::Sketch(_)) {
+        if matches!(at.entity.body, Body::Sketch(_) | Body::Foreign) {
             return;
         }
         let Some(holder) = self.holder(&at.entity) else {

@@ -13,6 +13,7 @@ fn entity(id: u32, parent: Option<u32>, x: f64, body: Body) -> Arc<Entity> {
         placement: DAffine3::from_translation(DVec3::X * x),
         properties: Properties { name: Some(format!("n{}", x as u32 % 3)), ..Properties::default() },
         body,
+        native: None,
     })
 }
 

@@ -138,6 +138,9 @@ impl Writer {
         if let Some(reason) = self.shared.quarantine(&state) {
             return Err(ErrorKind::Quarantined.because(format!("writes are refused because {reason}")));
         }
+        self.host.call(|provider| {
+            Ok(provider.brief(semloop_contracts::Briefing { next_id: state.standing.next_id, expires_at: None }))
+        })?;
         let is_current = self.host.holds == Some(state.standing.revision);
         if self.host.descriptor.live {
             let found = if is_current {

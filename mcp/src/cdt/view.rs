@@ -33,6 +33,7 @@ pub struct View<'a> {
 pub fn type_name(entity: &Entity) -> &'static str {
     match entity.body {
         Body::Group | Body::Shape(_) => "Group",
+        Body::Foreign => "Entity",
         Body::Instance(_) => "ComponentInstance",
         Body::Definition => "ComponentDefinition",
         Body::Face(_) => "Face",

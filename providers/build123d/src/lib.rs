@@ -9,11 +9,8 @@ use semloop_remote::{Endpoint, PYTHON_MODULE, Remote};
 
 pub use self::install::{Progress, install, uninstall};
 
-macro_rules! bundle {
-    ($($name:literal),*) => { [PYTHON_MODULE, $(($name, include_str!(concat!("../python/", $name)))),*] };
-}
-
-const FILES: &[(&str, &str)] = &bundle!(
+const FILES: &[(&str, &str)] = &semloop_remote::bundle!(
+    "../python/":
     "assemblies.py",
     "bodies.py",
     "booleans.py",
@@ -48,7 +45,7 @@ pub fn provider(home: &Path) -> Remote {
             Some(python) => python,
             None => install::installed_python(&folder)?.into(),
         };
-        let bridge = semloop_remote::unpack(&folder, FILES).map_err(|error| {
+        let bridge = semloop_remote::unpack(&folder, &[FILES, &[PYTHON_MODULE]].concat()).map_err(|error| {
             ErrorKind::ProviderUnavailable.because(format!("the bridge cannot be put in {}: {error}", folder.display()))
         })?;
         // Isolated, so that no PYTHONPATH or module in the working directory can take the bridge's place.

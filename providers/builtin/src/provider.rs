@@ -72,7 +72,14 @@ impl Builtin {
                 invertible(placement)?;
                 let (shape, defect) = modelling::create(solid, placement, token)?;
                 let body = Body::Shape(self.stock.add(shape, defect, placement)?);
-                EntityFacts { id: *id, parent: None, placement: *placement, properties: properties.clone(), body }
+                EntityFacts {
+                    id: *id,
+                    parent: None,
+                    placement: *placement,
+                    properties: properties.clone(),
+                    body,
+                    native: None,
+                }
             }
             HostOp::Import { .. } => {
                 return Err(ErrorKind::UnsupportedGeometryAction.because("this kernel holds no exact geometry"));
@@ -168,6 +175,7 @@ impl Provider for Builtin {
             reports_changes: true,
             live: false,
             tolerance: 0.0,
+            program: Default::default(),
         }
     }
 

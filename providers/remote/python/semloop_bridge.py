@@ -10,14 +10,17 @@ import contextlib
 import ctypes
 import hashlib
 import hmac
+import inspect
 import itertools
 import json
+import math
 import os
 import secrets
 import select
 import signal
 import socket
 import sys
+import time
 import traceback
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -42,7 +45,10 @@ class RefusalError(Exception):
 
 
 class Host(Protocol):
-    """One method for each call of the protocol. A host with `formats` also has `read_file` and `write_file`."""
+    """One method for each call of the protocol. It is given those of the call's params that it names.
+
+    A host may also have the methods in `_OPTIONAL`, and `busy`, which says why it cannot work now, or gives None.
+    """
 
     def descriptor(self) -> Json: ...
     def reset(self) -> None: ...
@@ -57,7 +63,10 @@ class Host(Protocol):
     def shape(self, id: int) -> Json: ...
 
 
-_METHODS = {name for name in vars(Host) if not name.startswith("_")} - {"descriptor"} | {"read_file", "write_file"}
+_OPTIONAL = {"read_file", "write_file", "open_document", "save_document", "export"}
+_OPTIONAL |= {"set_tables", "tables", "bind", "scratch", "probe"}
+_METHODS = {name for name in vars(Host) if not name.startswith("_")} - {"descriptor"} | _OPTIONAL
+_READS = {"changes", "read", "scan", "shape", "tables"}
 
 
 class Kernel(Protocol[ShapeT]):
@@ -218,12 +227,17 @@ class MemoryHost(Generic[ShapeT]):
 class _Session:
     """One engine's conversation with a host."""
 
-    def __init__(self, host: Host, token: str | None = None) -> None:
+    def __init__(self, host: Host, token: str | None = None, log: Callable[[str], None] = lambda _: None) -> None:
         self._host = host
+        self._log = log
+        self._in_scratch = False
         self._token = token
         self._nonce = secrets.token_hex(16)
         self.greeted = False
         self.in_transaction = False
+        self.last_method = ""
+        # After an abort the engine reads the host back, and would take a person's edit for a failed rollback.
+        self.in_read_back = False
 
     def answer(self, line: bytes) -> bytes:
         request = json.loads(line)
@@ -235,15 +249,22 @@ class _Session:
             reply = json.dumps({"id": request["id"], "error": refusal.error})
         except Exception as fault:
             traceback.print_exc()
+            # The message is left out, since it may quote the model.
+            places = [f"{Path(it.filename).name}:{it.lineno}" for it in traceback.extract_tb(fault.__traceback__)]
+            self._log(f"{self.last_method} raised {type(fault).__name__} at {' > '.join(places)}")
             error = {"kind": "geometry_execution_failed", "message": f"{type(fault).__name__}: {fault}"}
             reply = json.dumps({"id": request["id"], "error": error})
         return reply.encode() + b"\n"
 
     def close(self) -> None:
         """Without the engine's verdict, an open transaction must not stand."""
-        if self.in_transaction:
-            self.in_transaction = False
-            self._host.abort()
+        try:
+            if self.in_transaction:
+                self._log("no verdict came, so the transaction is aborted")
+                self._dispatch("abort", {})
+        finally:
+            if self._in_scratch:
+                self._dispatch("scratch", {"open": False})
 
     def _proof(self, role: str, nonce: str) -> str:
         return hashlib.sha256(f"{role}:{nonce}:{self._token}".encode()).hexdigest()
@@ -255,13 +276,30 @@ class _Session:
             self._token is None or hmac.compare_digest(str(params["proof"]), self._proof("engine", self._nonce))
         ):
             self.greeted = True
+            self._log("an engine connected")
             return {"protocol": PROTOCOL, "descriptor": self._host.descriptor()}
         if not self.greeted:
             raise RefusalError("provider_unavailable", "the bridge's token was not proved")
         if method not in _METHODS or not hasattr(self._host, method):
             raise RefusalError("unsupported_geometry_action", f"this bridge has no call {method}")
-        self.in_transaction = method == "begin" or (self.in_transaction and method not in ("commit", "abort", "reset"))
-        return getattr(self._host, method)(**params)
+        self.last_method = method
+        self.in_read_back = method == "abort" or (self.in_read_back and method in _READS)
+        if not (self.in_transaction or self.in_read_back) and (reason := getattr(self._host, "busy", lambda: None)()):
+            raise RefusalError("host_busy", reason)
+        if method == "begin" and time.time() > (params.get("expires_at") or math.inf):
+            raise RefusalError("host_busy", "the request expired before the host had time for it")
+        return self._dispatch(method, params)
+
+    def _dispatch(self, method: str, params: Json) -> object:
+        function = getattr(self._host, method)
+        named = inspect.signature(function).parameters
+        takes_all = any(parameter.kind is parameter.VAR_KEYWORD for parameter in named.values())
+        self.in_transaction &= method not in ("commit", "abort", "reset")
+        result = function(**{key: value for key, value in params.items() if takes_all or key in named})
+        self.in_transaction |= method == "begin"
+        if method == "scratch":
+            self._in_scratch = params["open"]
+        return result
 
 
 def serve_pipes(make_host: Callable[[], Host]) -> NoReturn:
@@ -287,11 +325,13 @@ def serve_pipes(make_host: Callable[[], Host]) -> NoReturn:
 class Listener:
     """Serves engines on loopback from inside a running program. It has no threads: all work happens in `poll`.
 
-    `address_file` gets the port and a new token, and only its owner can read it.
+    `address_file` gets the port and a new token, and only its owner can read it. A log is kept beside it.
     """
 
     _UNPROVED_BYTES = 4096
     _MOST_CONNECTIONS = 16
+    _MOST_LOG_BYTES = 1 << 18
+    _LONGEST_TURN_S = 0.1
 
     def __init__(self, host: Host, address_file: Path, verdict_timeout_s: float = 30) -> None:
         self._host = host
@@ -301,10 +341,24 @@ class Listener:
         self._server = socket.create_server(("127.0.0.1", 0))
         self._clients: dict[socket.socket, tuple[_Session, bytearray]] = {}
         self._polling = False
+        address_file.parent.mkdir(parents=True, exist_ok=True)
         draft = address_file.with_name(f"{address_file.name}.{secrets.token_hex(4)}")
         with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as file:
             json.dump({"port": self._server.getsockname()[1], "token": self._token}, file)
         draft.replace(address_file)
+        self.log(f"listening, on Python {sys.version.split()[0]}")
+
+    @property
+    def has_engine(self) -> bool:
+        """For an add-on that shows its state."""
+        return any(session.greeted for session, _ in self._clients.values())
+
+    def log(self, line: str) -> None:
+        """Adds to the log that `semloop support-bundle` gathers. Give it nothing from the model."""
+        with contextlib.suppress(OSError), self._address_file.with_suffix(".log").open("a") as file:
+            if file.tell() > self._MOST_LOG_BYTES:
+                file.truncate(0)
+            print(time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()), line, file=file)
 
     def poll(self, wait_s: float = 0) -> None:
         """Answers what has arrived. It never returns with a transaction open: it blocks for the verdict, or aborts."""
@@ -324,7 +378,10 @@ class Listener:
         for client in list(self._clients):
             self._drop(client)
         self._server.close()
-        self._address_file.unlink(missing_ok=True)
+        # A second copy of the program may have taken the file over.
+        with contextlib.suppress(OSError):
+            if self._token in self._address_file.read_text():
+                self._address_file.unlink()
 
     def _accept(self) -> None:
         strangers = [client for client, (session, _) in self._clients.items() if not session.greeted]
@@ -333,10 +390,11 @@ class Listener:
         with contextlib.suppress(OSError):
             client, _ = self._server.accept()
             client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            self._clients[client] = (_Session(self._host, self._token), bytearray())
+            self._clients[client] = (_Session(self._host, self._token, self.log), bytearray())
 
     def _serve(self, client: socket.socket) -> None:
         session, pending = self._clients[client]
+        turn_ends = time.monotonic() + self._LONGEST_TURN_S
         try:
             while True:
                 client.settimeout(self._verdict_timeout_s if session.greeted else 0)
@@ -346,10 +404,21 @@ class Listener:
                     raise ConnectionError
                 if received.endswith(b"\n"):
                     self._answer(client, session, pending)
-                if not session.in_transaction:
+                if not session.in_transaction and not self._hears_more(client, session, turn_ends):
+                    session.in_read_back = False
                     return
         except (OSError, ValueError, LookupError, TypeError, RecursionError):
             self._drop(client)
+
+    def _hears_more(self, client: socket.socket, session: _Session, turn_ends: float) -> bool:
+        """Calls come in runs, and each would otherwise wait for the program's next tick."""
+        if session.in_read_back:
+            wait_s = 0.5 if session.last_method == "abort" else 0.05
+        elif session.greeted and time.monotonic() < turn_ends:
+            wait_s = 0.005
+        else:
+            return False
+        return bool(select.select([client], [], [], wait_s)[0])
 
     def _answer(self, client: socket.socket, session: _Session, pending: bytearray) -> None:
         was_greeted, reply = session.greeted, session.answer(bytes(pending))

@@ -107,12 +107,15 @@ impl Link {
     pub fn call<T: DeserializeOwned>(&mut self, call: Call, patience: Duration, stop: &Stop) -> Result<Option<T>> {
         let is_large = matches!(
             call,
-            Call::Changes {}
+            Call::Changes { .. }
                 | Call::Read { .. }
-                | Call::Scan {}
+                | Call::Scan { .. }
                 | Call::Shape { .. }
                 | Call::ReadFile { .. }
                 | Call::WriteFile { .. }
+                | Call::SaveDocument {}
+                | Call::Export(_)
+                | Call::Tables {}
         );
         self.line_limit.store(if is_large { LARGE_REPLY_BYTES } else { SMALL_REPLY_BYTES }, Ordering::Relaxed);
         self.last_id += 1;
@@ -185,7 +188,10 @@ fn allowed(kind: ErrorKind) -> ErrorKind {
         | UnsupportedObjectType
         | UnsupportedGeometryAction
         | ComplexityBudgetExceeded
+        | ModelOpenFailed
+        | ModelSaveFailed
         | ModelExportFailed
+        | HostBusy
         | ProviderUnavailable => kind,
         _ => GeometryExecutionFailed,
     }

@@ -1,16 +1,17 @@
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{collections::HashMap, path::PathBuf, sync::Arc, time::Duration};
 
 use semloop_contracts::{
-    Blob, Body, Changes, Descriptor, EntityFacts, EntityId, ErrorKind, ExactFile, HostOp, PlacedShape, Provider,
-    Result, Shape, ShapeKey, ShapeSource, Stop,
+    Blob, Body, Briefing, Changes, Descriptor, EntityFacts, EntityId, ErrorKind, ExactFile, Export, HostDocument,
+    HostOp, HostTables, Native, PlacedShape, Provider, Result, Shape, ShapeKey, ShapeSource, Stop,
 };
 use serde::de::{DeserializeOwned, IgnoredAny};
 
 use crate::{
     link::{Endpoint, Link, unavailable},
+    live::Findings,
     shapes::Shapes,
     socket,
-    wire::{Call, Geometry, Hello, PROTOCOL_VERSION, ReadBody, Reading, Touched},
+    wire::{Call, Geometry, Hello, PROTOCOL_VERSION, Probe, ReadBody, Reading, Touched},
 };
 
 /// How long a bridge gets before it counts as hung. A request's own deadline applies on top.
@@ -41,13 +42,44 @@ pub struct Remote {
     keys: HashMap<EntityId, ShapeKey>,
     /// The signal of the work in hand, which stands in for patience until that work ends.
     stop: Option<Stop>,
+    briefing: Briefing,
+    /// The hint for a live host that does not answer.
+    how_to_start: Option<String>,
+    /// Whether every connection is to a scratch document in a live host.
+    in_scratch: bool,
 }
 
 impl Remote {
     /// A bridge whose abilities are known. It is not looked for or started until it is needed.
     pub fn lazy(descriptor: Descriptor, locate: impl Fn() -> Result<Endpoint> + Send + 'static) -> Self {
-        let (link, shapes, keys, stop) = Default::default();
-        Self { locate: Box::new(locate), descriptor, patience: Patience::default(), link, shapes, keys, stop }
+        let (patience, link, shapes, keys, stop, briefing, how_to_start, in_scratch) = Default::default();
+        let locate = Box::new(locate);
+        Self { locate, descriptor, patience, link, shapes, keys, stop, briefing, how_to_start, in_scratch }
+    }
+
+    pub(crate) fn started_by(self, how_to_start: &str) -> Self {
+        Self { how_to_start: Some(how_to_start.to_owned()), ..self }
+    }
+
+    /// Works in a scratch document, where a live host can be emptied and rebuilt like a headless one.
+    /// The bridge closes that document when the connection ends.
+    pub fn in_scratch(mut self) -> Result<Self> {
+        if self.descriptor.live {
+            (self.in_scratch, self.link) = (true, None);
+            self.connect()?;
+        }
+        Ok(self)
+    }
+
+    /// The file that has a listening bridge's port and token.
+    pub fn address_file(&self) -> Option<PathBuf> {
+        if let Ok(Endpoint::Socket(file)) = (self.locate)() { Some(file) } else { None }
+    }
+
+    /// The bridge's own trials of its host, if it has any.
+    pub fn probe(&mut self) -> Result<Vec<Probe>> {
+        self.connect()?;
+        Ok(self.ask_if_known(Call::Probe {}, self.patience.long)?.unwrap_or_default())
     }
 
     /// Someone else's bridge, which is started now and asked what it can do.
@@ -58,12 +90,28 @@ impl Remote {
 
     /// Starts the bridge unless it is running. It must promise what it did before.
     pub fn connect(&mut self) -> Result<()> {
-        if self.link.is_none() {
-            let (link, descriptor) = greet(&(self.locate)()?, self.patience)?;
-            if (Descriptor { host_version: descriptor.host_version.clone(), ..self.descriptor.clone() }) != descriptor {
-                return Err(unavailable(format!("the bridge no longer declares what `{}` did", self.descriptor.name)));
-            }
-            (self.link, self.descriptor) = (Some(link), descriptor);
+        if self.link.is_some() {
+            return Ok(());
+        }
+        let greeting = greet(&(self.locate)()?, self.patience);
+        let (link, descriptor) = greeting.map_err(|error| match &self.how_to_start {
+            Some(hint) => error.with_hint(hint),
+            None => error,
+        })?;
+        let known = Descriptor { host_version: descriptor.host_version.clone(), ..self.descriptor.clone() };
+        // What a running program can do depends on its edition, and on the add-on that is installed in it.
+        let is_same_program = known.live && descriptor.live && known.name == descriptor.name;
+        if known != descriptor && !is_same_program {
+            return Err(unavailable(format!("the bridge no longer declares what `{}` did", known.name)));
+        }
+        (self.link, self.descriptor) = (Some(link), descriptor);
+        // Tokens last for one connection.
+        (self.shapes, self.keys) = (self.shapes.reconnected(), HashMap::new());
+        if self.in_scratch {
+            self.tell(Call::Scratch { open: true }, self.patience.start).map_err(|error| {
+                self.link = None;
+                error.about("no scratch document could be opened, and a person's own is never used for trials")
+            })?;
         }
         Ok(())
     }
@@ -95,6 +143,14 @@ impl Remote {
         self.watch(result.ok_or_else(|| unavailable("the bridge sent a reply without a result")))
     }
 
+    /// Gives nothing if the bridge has no such call.
+    fn ask_if_known<T: DeserializeOwned>(&mut self, call: Call, patience: Duration) -> Result<Option<T>> {
+        match self.ask(call, patience) {
+            Err(error) if error.kind == ErrorKind::UnsupportedGeometryAction => Ok(None),
+            answer => answer.map(Some),
+        }
+    }
+
     /// Runs a call on a file, which needs no transaction and so may have to start the bridge.
     fn convert<T: DeserializeOwned>(&mut self, call: Call, stop: &Stop) -> Result<T> {
         self.connect()?;
@@ -112,11 +168,12 @@ impl Remote {
         readings.into_iter().map(|reading| self.fact(reading)).collect()
     }
 
-    fn fact(&mut self, Reading { id, parent, placement, properties, body }: Reading) -> Result<EntityFacts> {
+    fn fact(&mut self, Reading { id, parent, placement, properties, body, native }: Reading) -> Result<EntityFacts> {
         let body = match body {
             ReadBody::Face(face) => Body::Face(face),
             ReadBody::Edge(ends) => Body::Edge(ends),
             ReadBody::Sketch(text) => Body::Sketch(text.into()),
+            ReadBody::Foreign => Body::Foreign,
             ReadBody::Group => Body::Group,
             ReadBody::Definition => Body::Definition,
             ReadBody::Instance(definition) => Body::Instance(definition),
@@ -126,7 +183,7 @@ impl Remote {
                 Body::Shape(PlacedShape { key, layout, measures, defect })
             }
         };
-        Ok(EntityFacts { id, parent, placement, properties, body })
+        Ok(tamed(EntityFacts { id, parent, placement, properties, body, native }))
     }
 
     fn fetch(&mut self, id: EntityId, token: String) -> Result<(ShapeKey, semloop_contracts::Fingerprint)> {
@@ -134,6 +191,20 @@ impl Remote {
         let learnt = self.shapes.learn(token, geometry);
         self.watch(learnt)
     }
+}
+
+/// A person's object may be in any state, and must neither block the rest nor flood a reply.
+fn tamed(mut facts: EntityFacts) -> EntityFacts {
+    let is_possible = facts.is_possible();
+    let Some(Native { type_name, state, broken, .. }) = facts.native.as_deref_mut() else { return facts };
+    if !is_possible {
+        facts.body = Body::Foreign;
+        broken.get_or_insert_with(|| "its figures are impossible".to_owned());
+    }
+    for text in [Some(type_name), state.as_mut(), broken.as_mut()].into_iter().flatten() {
+        text.truncate(text.floor_char_boundary(200));
+    }
+    facts
 }
 
 fn greet(endpoint: &Endpoint, patience: Patience) -> Result<(Link, Descriptor)> {
@@ -156,15 +227,26 @@ fn greet(endpoint: &Endpoint, patience: Patience) -> Result<(Link, Descriptor)> 
 /// A large tolerance would make every check pass.
 fn is_plausible(descriptor: &Descriptor) -> bool {
     let mut texts = [&descriptor.name, &descriptor.host_version].into_iter().chain(&descriptor.formats);
+    let program = &descriptor.program;
+    let is_extension = |text: &String| {
+        (1..=16).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit())
+    };
     (0.0..=0.1).contains(&descriptor.tolerance)
         && !descriptor.name.is_empty()
         && descriptor.formats.len() <= 20
+        && program.exports.len() <= 20
+        && program.exports.iter().chain(&program.document_format).all(is_extension)
         && texts.all(|text| text.len() <= 100)
 }
 
 impl Provider for Remote {
     fn descriptor(&self) -> Descriptor {
-        self.descriptor.clone()
+        let mut descriptor = self.descriptor.clone();
+        if self.in_scratch {
+            // Opening a file would take the program out of the scratch document.
+            (descriptor.live, descriptor.program.document_format) = (false, None);
+        }
+        descriptor
     }
 
     fn load(&mut self, entities: &mut dyn Iterator<Item = &EntityFacts>, shapes: Arc<dyn ShapeSource>) -> Result<()> {
@@ -194,7 +276,13 @@ impl Provider for Remote {
 
     fn begin(&mut self, label: &str) -> Result<()> {
         self.shapes.forget_recent();
-        self.tell(Call::Begin { label: label.to_owned() }, self.patience.quick)
+        if !self.in_scratch
+            && self.descriptor.live
+            && let Some(findings) = self.address_file().and_then(|file| Findings::read(&file))
+        {
+            findings.permit_mutations()?;
+        }
+        self.tell(Call::Begin { label: label.to_owned(), expires_at: self.briefing.expires_at }, self.patience.quick)
     }
 
     fn apply(&mut self, operations: &[HostOp], stop: &Stop) -> Result<()> {
@@ -204,7 +292,8 @@ impl Provider for Remote {
     }
 
     fn changes(&mut self) -> Result<Changes> {
-        let Touched { present, absent } = self.ask(Call::Changes {}, self.patience.quick)?;
+        let Touched { present, absent } =
+            self.ask(Call::Changes { next_id: self.briefing.next_id }, self.patience.quick)?;
         for id in &absent {
             self.keys.remove(id);
         }
@@ -227,7 +316,7 @@ impl Provider for Remote {
     }
 
     fn scan(&mut self) -> Result<Vec<EntityFacts>> {
-        let readings = self.ask(Call::Scan {}, self.patience.long)?;
+        let readings = self.ask(Call::Scan { next_id: self.briefing.next_id }, self.patience.long)?;
         self.facts(readings)
     }
 
@@ -253,5 +342,35 @@ impl Provider for Remote {
 
     fn write_file(&mut self, format: &str, file: ExactFile, stop: &Stop) -> Result<Blob> {
         self.convert(Call::WriteFile { format: format.to_owned(), file }, stop)
+    }
+
+    fn brief(&mut self, briefing: Briefing) {
+        self.briefing = briefing;
+    }
+
+    fn bind(&mut self, document: Option<&str>) -> Result<Option<HostDocument>> {
+        self.ask_if_known(Call::Bind { document: document.map(str::to_owned) }, self.patience.quick)
+    }
+
+    fn open_document(&mut self, bytes: Blob, path: Option<&str>) -> Result<()> {
+        self.keys.clear();
+        self.tell(Call::OpenDocument { bytes, path: path.map(str::to_owned) }, self.patience.long)
+    }
+
+    fn save_document(&mut self) -> Result<Blob> {
+        self.ask(Call::SaveDocument {}, self.patience.long)
+    }
+
+    fn export(&mut self, export: Export, stop: &Stop) -> Result<Blob> {
+        self.convert(Call::Export(export), stop)
+    }
+
+    fn set_tables(&mut self, rows: HostTables, stop: &Stop) -> Result<()> {
+        self.stop = Some(stop.clone());
+        self.tell(Call::SetTables(rows), self.patience.long)
+    }
+
+    fn tables(&mut self) -> Result<HostTables> {
+        self.ask(Call::Tables {}, self.patience.quick)
     }
 }

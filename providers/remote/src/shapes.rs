@@ -30,6 +30,10 @@ impl Shapes {
         Self { source: Some(source), ..Self::default() }
     }
 
+    pub fn reconnected(&self) -> Self {
+        Self { source: self.source.clone(), ..Self::default() }
+    }
+
     pub fn identify(&self, token: &str) -> Option<(ShapeKey, Fingerprint)> {
         self.tokens.get(token).copied()
     }

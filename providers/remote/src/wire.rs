@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use glam::{DAffine3, DVec3};
 use schemars::JsonSchema;
 use semloop_contracts::{
-    Blob, Descriptor, EntityId, ErrorKind, ExactFile, Face, HostOp, LooseFace, Measures, Mesh, Properties,
+    Blob, Descriptor, EntityId, ErrorKind, ExactFile, Export, Face, HostDocument, HostOp, HostTables, LooseFace,
+    Measures, Mesh, Native, Properties,
 };
 use serde::{Deserialize, Serialize};
 
@@ -30,12 +31,12 @@ pub enum Call {
     Reset {},
     /// Applies `restore` operations outside a transaction, without reporting them as changes. Gives null.
     Load(Batch),
-    /// Gives null.
-    Begin { label: String },
+    /// Gives null. Past `expires_at`, in Unix seconds, it is refused with `host_busy`.
+    Begin { label: String, expires_at: Option<f64> },
     /// Gives null. After an error the engine aborts.
     Apply(Batch),
-    /// Gives `Touched`.
-    Changes {},
+    /// Gives `Touched`. `next_id` is the lowest id that the bridge may give to a person's object.
+    Changes { next_id: u32 },
     /// Gives null.
     Commit {},
     /// Gives null.
@@ -43,13 +44,41 @@ pub enum Call {
     /// Gives a list of `Reading`, for the ids that exist.
     Read { ids: Vec<EntityId> },
     /// Gives a list of `Reading`, for every entity, measured afresh.
-    Scan {},
+    Scan { next_id: u32 },
     /// Gives the entity's `Geometry`.
     Shape { id: EntityId },
     /// Gives an `ExactFile`.
     ReadFile { format: String, bytes: Blob },
     /// Gives the file as a `Blob`.
     WriteFile { format: String, file: ExactFile },
+    /// Takes a file in the `document_format` for all state; a live host opens `path`. Gives null.
+    OpenDocument { bytes: Blob, path: Option<String> },
+    /// Gives a copy of the whole document as a `Blob`.
+    SaveDocument {},
+    /// Gives the file as a `Blob`.
+    Export(Export),
+    /// Sets or removes the rows that it names, inside a transaction. Gives null.
+    SetTables(HostTables),
+    /// Gives `HostTables`, with every row of the declared tables.
+    Tables {},
+    /// Works from now on in the open document with this id, or else in the active one. Gives a `HostDocument`.
+    Bind { document: Option<String> },
+    /// Works in a new empty document, or closes that one and goes back. Gives null.
+    Scratch { open: bool },
+    /// Gives a list of `Probe`.
+    Probe {},
+}
+
+/// A trial of something that a bridge assumes about its host.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Probe {
+    pub name: String,
+    pub passed: bool,
+    #[serde(default)]
+    pub detail: Option<String>,
+    /// Whether a host that fails it gets no mutations.
+    #[serde(default)]
+    pub required: bool,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -114,6 +143,7 @@ pub struct Reading {
     pub placement: DAffine3,
     pub properties: Properties,
     pub body: ReadBody,
+    pub native: Option<Box<Native>>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -130,6 +160,7 @@ pub enum ReadBody {
     Instance(EntityId),
     Face(LooseFace),
     Edge(#[schemars(with = "[[f64; 3]; 2]")] [DVec3; 2]),
+    Foreign,
     Sketch(String),
 }
 
@@ -154,4 +185,6 @@ pub struct Protocol {
     pub hello: Hello,
     pub touched: Touched,
     pub geometry: Geometry,
+    pub host_document: HostDocument,
+    pub probe: Probe,
 }

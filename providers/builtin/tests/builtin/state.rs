@@ -141,7 +141,14 @@ fn a_scan_does_not_believe_what_it_was_told() {
 fn groups_are_held_and_misuse_is_refused_by_name() {
     let mut bench = Bench::new();
     let (solid, id) = (drilled(&mut bench), bench.new_id());
-    let group = EntityFacts { id, parent: None, placement: HOME, properties: Properties::default(), body: Body::Group };
+    let group = EntityFacts {
+        id,
+        parent: None,
+        placement: HOME,
+        properties: Properties::default(),
+        body: Body::Group,
+        native: None,
+    };
     bench.apply(HostOp::Restore { facts: Box::new(group) }).unwrap();
     let copy = bench.copy(id, Dice(1).pose(5.0));
     assert_eq!(bench.facts(copy).body, Body::Group);

@@ -1,0 +1,30 @@
+//! The bridges' own tests, which are written in Python against the binary.
+
+use std::process::Command;
+
+use libtest_mimic::Trial;
+
+use crate::{bridges::PYTHON, support::*, trial};
+
+/// Each folder under `providers/` whose `tests` has files named `test_*.py`.
+const SUITES: &[&str] = &[
+    "remote", // the engine's side, against a small program with documents
+];
+
+fn run(provider: &str) {
+    let mut python = Command::new(PYTHON);
+    python.args(["-B", "-m", "unittest", "discover", "--verbose", "--start-directory"]);
+    python.arg(checkout().join("providers").join(provider).join("tests"));
+    python.env("SEMLOOP_BINARY", BINARY).env("PYTHONPATH", checkout().join("providers/remote/tests"));
+    // For hosts that a suite installs.
+    python.env("SEMLOOP_TEST_CACHE", env!("CARGO_TARGET_TMPDIR"));
+    let done = python.output().unwrap();
+    let report = String::from_utf8_lossy(&done.stderr);
+    assert!(done.status.success(), "{}{report}", String::from_utf8_lossy(&done.stdout));
+    // Its count of skipped tests.
+    eprintln!("{provider}: {}", report.lines().last().unwrap_or_default());
+}
+
+pub fn trials() -> Vec<Trial> {
+    SUITES.iter().map(|provider| trial(format!("python_suite_{provider}"), || run(provider))).collect()
+}
