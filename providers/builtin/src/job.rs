@@ -2,7 +2,7 @@
 
 use glam::{DAffine3, DVec3};
 use manifold_rust::cancel::CancelToken;
-use semloop_contracts::{ErrorKind, Result, limits};
+use semloop_contracts::{ErrorKind, Result, Stop, limits};
 
 /// Gaps below this share of the largest coordinate are rounding, in single precision too.
 const RELATIVE_EPS: f64 = 2e-7;
@@ -36,6 +36,14 @@ impl<'a> Job<'a> {
         let DVec3 { x, y, z } = (self.placement.transform_point3(point) * 1e3).round() / 1e3 + 0.0;
         format!("({x}, {y}, {z}) mm")
     }
+}
+
+/// A token that is cancelled when `stop` is requested.
+pub fn token_for(stop: &Stop) -> CancelToken {
+    let token = CancelToken::new();
+    let hook = token.clone();
+    stop.on_request(move || hook.cancel());
+    token
 }
 
 pub fn go_on(token: &CancelToken) -> Result<()> {

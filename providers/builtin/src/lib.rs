@@ -26,3 +26,12 @@ mod tree;
 mod triangle;
 
 pub use provider::Builtin;
+
+/// The kernel without its entities, for hosts that hold triangles and nothing more.
+pub mod shapes {
+    pub use crate::{
+        job::token_for,
+        modelling::{Target, create},
+        stock::Gauge,
+    };
+}

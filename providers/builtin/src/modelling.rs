@@ -34,6 +34,11 @@ pub struct Target<'a> {
 impl Target<'_> {
     /// The new shape, or nothing if the tools leave it as it is.
     pub fn combine(&self, operation: BooleanOp, solids: &[Solid]) -> Result<Option<Shape>> {
+        self.finish(operation, self.tools(solids)?)
+    }
+
+    /// The solids, which are in the parent's frame, in the target's own.
+    pub fn tools(&self, solids: &[Solid]) -> Result<Vec<Shape>> {
         let frame = self.placement.inverse();
         let (mut tools, mut triangles) = (Vec::new(), 0);
         for solid in solids {
@@ -43,17 +48,22 @@ impl Target<'_> {
             job::within_budget(triangles)?;
             tools.push(tool);
         }
-        self.finish(operation, tools)
+        Ok(tools)
     }
 
     pub fn combine_with(&self, operation: BooleanOp, tool: &Shape, placement: &DAffine3) -> Result<Option<Shape>> {
+        self.finish(operation, vec![self.sibling(tool, placement)])
+    }
+
+    /// A sibling's shape in the target's own frame.
+    pub fn sibling(&self, tool: &Shape, placement: &DAffine3) -> Shape {
         let inverse = self.placement.matrix3.inverse();
         let is_turned_alike = placement.matrix3 == self.placement.matrix3;
         let frame = DAffine3 {
             matrix3: if is_turned_alike { DMat3::IDENTITY } else { inverse * placement.matrix3 },
             translation: inverse * (placement.translation - self.placement.translation),
         };
-        self.finish(operation, vec![placed(tool, &frame)])
+        placed(tool, &frame)
     }
 
     /// Facets a solid in the target's frame wherever that keeps it round, so that facets on one axis line up.
@@ -76,7 +86,8 @@ impl Target<'_> {
         }
     }
 
-    fn finish(&self, operation: BooleanOp, tools: Vec<Shape>) -> Result<Option<Shape>> {
+    /// As [`Self::combine`], for tools in the target's own frame.
+    pub fn finish(&self, operation: BooleanOp, tools: Vec<Shape>) -> Result<Option<Shape>> {
         let target = &self.shape.surface;
         let noise = tools.iter().map(|tool| tool.noise).fold(self.shape.noise, f64::max);
         let job = Job::new(self.token, &self.placement, topology::bounds(&target.mesh).reach(), noise);

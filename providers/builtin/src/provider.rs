@@ -198,9 +198,7 @@ impl Provider for Builtin {
         if self.undo.is_none() {
             return Err(ErrorKind::InternalError.because("no transaction is open"));
         }
-        let token = CancelToken::new();
-        let hook = token.clone();
-        stop.on_request(move || hook.cancel());
+        let token = job::token_for(stop);
         for operation in operations {
             job::go_on(&token)?;
             let facts = self.outcome(operation, &token)?;

@@ -36,6 +36,9 @@ impl Gauge {
     }
 
     pub fn measures(&mut self, placement: &DAffine3) -> Measures {
+        if self.by_map.len() > REMEMBERED_MAPS {
+            self.by_map.clear();
+        }
         let linear = &placement.matrix3;
         let unmoved = (self.by_map.entry(linear.to_cols_array().map(f64::to_bits)))
             .or_insert_with(|| measure::under(&self.shape.surface, &self.own, linear));
@@ -89,9 +92,6 @@ impl Stock {
         let shape = self.shape(placed.key)?;
         let item = self.items.entry(placed.key).or_default();
         let gauge = item.gauge.get_or_insert_with(|| Gauge::new(shape, placed.defect.is_none()));
-        if gauge.by_map.len() > REMEMBERED_MAPS {
-            gauge.by_map.clear();
-        }
         possible(gauge.measures(placement))
     }
 }

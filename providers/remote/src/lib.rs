@@ -4,6 +4,7 @@
 //! `provider_unavailable`, and the engine then knows that it must rebuild or rescan.
 
 pub mod addon;
+mod facets;
 mod link;
 pub mod live;
 mod provider;

@@ -1,3 +1,5 @@
+mod faceted;
+
 use std::{collections::HashMap, path::PathBuf, sync::Arc, time::Duration};
 
 use semloop_contracts::{
@@ -11,7 +13,7 @@ use crate::{
     live::Findings,
     shapes::Shapes,
     socket,
-    wire::{Call, Geometry, Hello, PROTOCOL_VERSION, Probe, ReadBody, Reading, Touched},
+    wire::{Call, Declared, Geometry, Hello, PROTOCOL_VERSION, Probe, ReadBody, Reading, Touched},
 };
 
 /// How long a bridge gets before it counts as hung. A request's own deadline applies on top.
@@ -84,8 +86,10 @@ impl Remote {
 
     /// Someone else's bridge, which is started now and asked what it can do.
     pub fn discover(endpoint: Endpoint, patience: Patience) -> Result<Self> {
-        let (link, descriptor) = greet(&endpoint, patience)?;
-        Ok(Self { link: Some(link), patience, ..Self::lazy(descriptor, move || Ok(endpoint.clone())) })
+        let (link, Declared { descriptor, wants_facets }) = greet(&endpoint, patience)?;
+        let mut remote = Self { link: Some(link), patience, ..Self::lazy(descriptor, move || Ok(endpoint.clone())) };
+        remote.shapes.wants_facets = wants_facets;
+        Ok(remote)
     }
 
     /// Starts the bridge unless it is running. It must promise what it did before.
@@ -94,7 +98,7 @@ impl Remote {
             return Ok(());
         }
         let greeting = greet(&(self.locate)()?, self.patience);
-        let (link, descriptor) = greeting.map_err(|error| match &self.how_to_start {
+        let (link, Declared { descriptor, wants_facets }) = greeting.map_err(|error| match &self.how_to_start {
             Some(hint) => error.with_hint(hint),
             None => error,
         })?;
@@ -104,7 +108,7 @@ impl Remote {
         if known != descriptor && !is_same_program {
             return Err(unavailable(format!("the bridge no longer declares what `{}` did", known.name)));
         }
-        (self.link, self.descriptor) = (Some(link), descriptor);
+        (self.link, self.descriptor, self.shapes.wants_facets) = (Some(link), descriptor, wants_facets);
         // Tokens last for one connection.
         (self.shapes, self.keys) = (self.shapes.reconnected(), HashMap::new());
         if self.in_scratch {
@@ -161,7 +165,7 @@ impl Remote {
     }
 
     fn start_afresh(&mut self, shapes: Arc<dyn ShapeSource>) {
-        (self.shapes, self.keys, self.stop) = (Shapes::new(shapes), HashMap::new(), None);
+        (self.shapes, self.keys, self.stop) = (self.shapes.afresh(shapes), HashMap::new(), None);
     }
 
     fn facts(&mut self, readings: Vec<Reading>) -> Result<Vec<EntityFacts>> {
@@ -174,6 +178,7 @@ impl Remote {
             ReadBody::Edge(ends) => Body::Edge(ends),
             ReadBody::Sketch(text) => Body::Sketch(text.into()),
             ReadBody::Foreign => Body::Foreign,
+            ReadBody::Facets(token) => Body::Shape(self.gauged(id, &token, &placement)?),
             ReadBody::Group => Body::Group,
             ReadBody::Definition => Body::Definition,
             ReadBody::Instance(definition) => Body::Instance(definition),
@@ -207,7 +212,7 @@ fn tamed(mut facts: EntityFacts) -> EntityFacts {
     facts
 }
 
-fn greet(endpoint: &Endpoint, patience: Patience) -> Result<(Link, Descriptor)> {
+fn greet(endpoint: &Endpoint, patience: Patience) -> Result<(Link, Declared)> {
     let (mut link, proof) = match endpoint {
         Endpoint::Command(program, arguments) => (Link::spawn(program, arguments)?, None),
         Endpoint::Socket(file) => socket::connect(file, patience.quick).map(|(link, proof)| (link, Some(proof)))?,
@@ -225,13 +230,14 @@ fn greet(endpoint: &Endpoint, patience: Patience) -> Result<(Link, Descriptor)> 
 }
 
 /// A large tolerance would make every check pass.
-fn is_plausible(descriptor: &Descriptor) -> bool {
+fn is_plausible(Declared { descriptor, wants_facets }: &Declared) -> bool {
     let mut texts = [&descriptor.name, &descriptor.host_version].into_iter().chain(&descriptor.formats);
     let program = &descriptor.program;
     let is_extension = |text: &String| {
         (1..=16).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit())
     };
     (0.0..=0.1).contains(&descriptor.tolerance)
+        && wants_facets.is_none_or(|wants| (0.0..=1e-6).contains(&wants.rounding))
         && !descriptor.name.is_empty()
         && descriptor.formats.len() <= 20
         && program.exports.len() <= 20
@@ -276,6 +282,7 @@ impl Provider for Remote {
 
     fn begin(&mut self, label: &str) -> Result<()> {
         self.shapes.forget_recent();
+        self.shapes.gauges.prune(&self.keys);
         if !self.in_scratch
             && self.descriptor.live
             && let Some(findings) = self.address_file().and_then(|file| Findings::read(&file))
@@ -287,6 +294,9 @@ impl Provider for Remote {
 
     fn apply(&mut self, operations: &[HostOp], stop: &Stop) -> Result<()> {
         self.stop = Some(stop.clone());
+        if let Some(wants) = self.shapes.wants_facets {
+            return self.apply_faceted(wants, operations, stop);
+        }
         let batch = self.shapes.batch(operations)?;
         self.tell(Call::Apply(batch), self.patience.long)
     }
@@ -322,11 +332,11 @@ impl Provider for Remote {
 
     fn shape(&mut self, id: EntityId) -> Result<Arc<Shape>> {
         let missing = || ErrorKind::SemanticStateInvalid.because(format!("the bridge has no shape for entity {id}"));
-        if !self.keys.contains_key(&id) {
-            self.read(&[id])?;
+        if let Some(shape) = self.keys.get(&id).and_then(|key| self.shapes.find(*key)) {
+            return Ok(shape);
         }
-        let key = *self.keys.get(&id).ok_or_else(missing)?;
-        if let Some(shape) = self.shapes.find(key) {
+        self.read(&[id])?;
+        if let Some(shape) = self.shapes.find(*self.keys.get(&id).ok_or_else(missing)?) {
             return Ok(shape);
         }
         let (key, _) = self.fetch(id, String::new())?;

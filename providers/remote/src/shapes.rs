@@ -12,26 +12,30 @@ use semloop_contracts::{
 use semloop_geometry::select::distance_to_surface;
 
 use crate::{
+    facets::{Gauges, WantsFacets},
     link::unavailable,
-    wire::{Batch, Geometry, Stored},
+    wire::{Batch, Geometry, Operation, Stored},
 };
 
 /// What a bridge's tokens stand for. Hashing is done here, so that no bridge has to.
 #[derive(Default)]
 pub(crate) struct Shapes {
     pub source: Option<Arc<dyn ShapeSource>>,
+    pub wants_facets: Option<WantsFacets>,
+    pub gauges: Gauges,
     tokens: HashMap<String, (ShapeKey, Fingerprint)>,
     /// The shapes that were fetched lately, which the document may not have yet.
     recent: HashMap<ShapeKey, Arc<Shape>>,
 }
 
 impl Shapes {
-    pub fn new(source: Arc<dyn ShapeSource>) -> Self {
-        Self { source: Some(source), ..Self::default() }
+    /// For the same bridge, with no token known.
+    pub fn afresh(&self, source: Arc<dyn ShapeSource>) -> Self {
+        Self { source: Some(source), wants_facets: self.wants_facets, ..Self::default() }
     }
 
     pub fn reconnected(&self) -> Self {
-        Self { source: self.source.clone(), ..Self::default() }
+        Self { source: self.source.clone(), wants_facets: self.wants_facets, ..Self::default() }
     }
 
     pub fn identify(&self, token: &str) -> Option<(ShapeKey, Fingerprint)> {
@@ -42,8 +46,12 @@ impl Shapes {
         let shape = checked(geometry)?;
         let identity = (ShapeKey::of(&shape.to_bytes()), shape.mesh().layout());
         self.tokens.insert(token, identity);
-        self.recent.insert(identity.0, Arc::new(shape));
+        self.keep(identity.0, Arc::new(shape));
         Ok(identity)
+    }
+
+    pub fn keep(&mut self, key: ShapeKey, shape: Arc<Shape>) {
+        self.recent.insert(key, shape);
     }
 
     /// The shape, if it is at hand or in the document.
@@ -65,9 +73,11 @@ impl Shapes {
             };
             let shape = source.shape(placed.key)?;
             let mesh = shape.native.is_none().then(|| shape.mesh().clone());
+            let faced = mesh.as_ref().and(self.wants_facets).map(|_| &shape.surface);
+            let (faces, face_of) = faced.map(|it| (it.faces.clone(), it.face_of.clone())).unzip();
             shapes.insert(
                 placed.key.0.to_string(),
-                Stored { mesh, native: shape.native.clone().map(Blob), noise: shape.noise },
+                Stored { mesh, faces, face_of, native: shape.native.clone().map(Blob), noise: shape.noise },
             );
             self.tokens.insert(placed.key.0.to_string(), (placed.key, placed.layout));
         }
@@ -79,7 +89,7 @@ impl Shapes {
                 _ => {}
             }
         }
-        Ok(Batch { operations, shapes })
+        Ok(Batch { operations: operations.into_iter().map(Operation::Plain).collect(), shapes })
     }
 }
 

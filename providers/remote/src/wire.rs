@@ -10,6 +10,8 @@ use semloop_contracts::{
 };
 use serde::{Deserialize, Serialize};
 
+pub use crate::facets::{FacetOp, Facets, WantsFacets};
+
 pub const PROTOCOL_VERSION: u32 = 1;
 
 /// One line from the engine. The bridge answers it before the next is sent.
@@ -83,9 +85,17 @@ pub struct Probe {
 
 #[derive(Serialize, JsonSchema)]
 pub struct Batch {
-    pub operations: Vec<HostOp>,
+    pub operations: Vec<Operation>,
     /// The geometry for each `restore`, under its `key`. That key becomes the shape's token.
     pub shapes: BTreeMap<String, Stored>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(untagged)]
+pub enum Operation {
+    Plain(HostOp),
+    /// Only for a bridge that `wants_facets`.
+    Faceted(FacetOp),
 }
 
 /// Geometry from the document.
@@ -93,6 +103,11 @@ pub struct Batch {
 pub struct Stored {
     /// Given if the shape has no native form.
     pub mesh: Option<Mesh>,
+    /// Given with `mesh` to a bridge that `wants_facets`, as in `Facets`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub faces: Option<Vec<Face>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub face_of: Option<Vec<u32>>,
     pub native: Option<Blob>,
     pub noise: f64,
 }
@@ -123,7 +138,15 @@ pub struct Challenge {
 #[derive(Deserialize, JsonSchema)]
 pub struct Hello {
     pub protocol: u32,
+    pub descriptor: Declared,
+}
+
+/// A bridge's descriptor, with what concerns only the wire.
+#[derive(Deserialize, JsonSchema)]
+pub struct Declared {
+    #[serde(flatten)]
     pub descriptor: Descriptor,
+    pub wants_facets: Option<WantsFacets>,
 }
 
 /// What was touched since the last `changes` or `reset`, by anyone.
@@ -155,6 +178,8 @@ pub enum ReadBody {
         measures: Measures,
         defect: Option<String>,
     },
+    /// A token as in `shape`, whose triangles the engine measures. The call `shape` then gives `Facets`.
+    Facets(String),
     Group,
     Definition,
     Instance(EntityId),
@@ -185,6 +210,7 @@ pub struct Protocol {
     pub hello: Hello,
     pub touched: Touched,
     pub geometry: Geometry,
+    pub facets: Facets,
     pub host_document: HostDocument,
     pub probe: Probe,
 }
