@@ -15,6 +15,7 @@ use semloop_remote::{Endpoint, Patience, Remote, live};
 pub enum Name {
     Builtin,
     Build123d,
+    Blender,
 }
 
 impl Name {
@@ -23,6 +24,7 @@ impl Name {
         Ok(match self {
             Self::Builtin => Some(Box::new(Builtin::default())),
             Self::Build123d => Some(Box::new(semloop_build123d::provider(&data_directory()?))),
+            Self::Blender => Some(Box::new(semloop_blender::provider(&data_directory()?))),
         })
     }
 
@@ -30,6 +32,7 @@ impl Name {
     pub fn live(self) -> Result<Option<Remote>> {
         Ok(match self {
             Self::Builtin | Self::Build123d => None,
+            Self::Blender => Some(semloop_blender::live(&data_directory()?)),
         })
     }
 
@@ -38,6 +41,7 @@ impl Name {
         match self {
             Self::Builtin => true,
             Self::Build123d => semloop_build123d::is_set_up(home),
+            Self::Blender => semloop_blender::is_set_up(),
         }
     }
 

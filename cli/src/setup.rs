@@ -16,6 +16,7 @@ use crate::{
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Installable {
     Build123d,
+    Blender,
 }
 
 #[derive(Subcommand)]
@@ -61,6 +62,21 @@ impl Host {
                 } else {
                     "build123d was not installed."
                 });
+                Ok(true)
+            }
+            Self::Install { name: Installable::Blender, into } => {
+                for folder in semloop_blender::install(&home, into)? {
+                    say(format!("Installed the add-on in {}.", folder.display()));
+                }
+                say("Start Blender, or start it again. Then use --provider blender --live.");
+                Ok(true)
+            }
+            Self::Uninstall { name: Installable::Blender, into } => {
+                let removals = semloop_blender::uninstall(into)?;
+                removals.iter().for_each(|removal| say(removal.to_string()));
+                if removals.is_empty() {
+                    say("The add-on was not installed in Blender.");
+                }
                 Ok(true)
             }
         }

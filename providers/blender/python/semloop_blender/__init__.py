@@ -1,0 +1,1 @@
+"""semloop's bridge to Blender."""
