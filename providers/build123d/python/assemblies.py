@@ -14,7 +14,7 @@ from OCP.XCAFDoc import XCAFDoc_DocumentTool, XCAFDoc_ShapeTool, XCAFDoc_Volume
 
 import topology
 from contents import Contents
-from topology import Array
+from semloop_figures import Array, is_rigid
 
 Part = tuple[str | None, TopoDS_Shape, Array]
 
@@ -125,8 +125,7 @@ def assembly(parts: list[Part]) -> TDocStd_Document:
     products: dict[tuple[str | None, int, bytes], TDF_Label] = {}
     for name, shape, transform in parts:
         # A use can only move and turn its product, so a mirror or a scale goes into the product itself.
-        is_rigid = topology.uniform_scale(transform) is not None and abs(np.linalg.det(transform) - 1) < 1e-12
-        baked, moved = (np.eye(4), transform) if is_rigid else (transform, np.eye(4))
+        baked, moved = (np.eye(4), transform) if is_rigid(transform) else (transform, np.eye(4))
         key = (name, id(shape), baked.tobytes())
         if key not in products:
             products[key] = tool.AddShape(topology.duplicate(topology.placed(shape, baked)), False)

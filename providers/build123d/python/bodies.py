@@ -14,32 +14,8 @@ from OCP.TopoDS import TopoDS, TopoDS_Shape
 import tessellation
 import topology
 from semloop_bridge import Json, Placement
-from topology import Array
-
-# Modelled edges have a tolerance of 1e-7 mm, which is far inside the engine's own one part in a million.
-NEGLIGIBLE_GAP = 1e-6
-
-
-def _reading(
-    volume: float | None,
-    surface: tuple[float, float],
-    bounds: Array,
-    solids: int,
-    gaps: tuple[float, float],
-    defect: str | None,
-) -> Json:
-    """`surface` is the area and its error; `gaps` the widest and the mean gap that faces may leave."""
-    (area, area_error), (widest, mean), (low, high) = surface, gaps, bounds.tolist()
-    girth = area / float(np.linalg.norm(bounds[1] - bounds[0]))
-    accuracy = {"length": widest, "area": area_error + 10 * mean * girth, "volume": mean * area}
-    measures = {
-        "volume": volume,
-        "area": area,
-        "bounds": {"min": low, "max": high},
-        "solids": solids,
-        "accuracy": accuracy,
-    }
-    return {"measures": measures, "defect": defect}
+from semloop_figures import Array, gaps_of, matrix, reading, uniform_scale
+from semloop_meshes import OpenMesh
 
 
 class ExactBody:
@@ -85,12 +61,12 @@ class ExactBody:
     @cached_property
     def _gaps(self) -> tuple[float, float]:
         gaps = [BRep_Tool.Tolerance_s(TopoDS.Edge(edge)) for edge in topology.parts(self.shape, topology.EDGE)]
-        return (max(gaps), sum(gaps) / len(gaps)) if max(gaps, default=0) > NEGLIGIBLE_GAP else (0.0, 0.0)
+        return gaps_of(gaps)
 
     def measure(self, placement: Placement, afresh: bool = False) -> Json:
         if afresh:
             return ExactBody(self.native).measure(placement)
-        transform = topology.matrix(placement)
+        transform = matrix(placement)
         offset = transform[:3, 3].copy()
         transform[:3, 3] = 0
         if transform.tobytes() not in self._turned:
@@ -101,11 +77,11 @@ class ExactBody:
         growth = abs(float(np.linalg.det(transform)))
         gaps = (self._gaps[0] * growth ** (1 / 3), self._gaps[1] * growth ** (1 / 3))
         if not self._solids:
-            return _reading(None, area, bounds + offset, 0, gaps, "not closed: its faces enclose nothing")
-        return _reading(self.volume * growth, area, bounds + offset, self._solids, gaps, None)
+            return reading(None, area, bounds + offset, 0, gaps, "not closed: its faces enclose nothing")
+        return reading(self.volume * growth, area, bounds + offset, self._solids, gaps, None)
 
     def _area_and_bounds(self, linear: Array) -> tuple[tuple[float, float], Array]:
-        scale = topology.uniform_scale(linear)
+        scale = uniform_scale(linear)
         if scale is not None:
             turned = np.diag([1 / scale] * 3 + [1]) @ linear
             area, error = self._surface
@@ -124,27 +100,6 @@ class ExactBody:
 
     def encoded(self) -> str:
         return base64.b64encode(self.native).decode()
-
-
-class OpenMesh:
-    """Triangles that bound no solid. They can be moved and shown, and need no B-rep."""
-
-    def __init__(self, mesh: Json, noise: float, defect: str) -> None:
-        self._mesh = mesh
-        self._noise = noise
-        self.defect = defect
-
-    def measure(self, placement: Placement, afresh: bool = False) -> Json:
-        transform = topology.matrix(placement)
-        points = np.array(self._mesh["points"]) @ transform[:3, :3].T
-        a, b, c = points[np.array(self._mesh["triangles"]).T]
-        area = float(np.linalg.norm(np.cross(b - a, c - a), axis=1).sum() / 2)
-        bounds = np.array([points.min(axis=0), points.max(axis=0)]) + transform[:3, 3]
-        return _reading(None, (area, 0.0), bounds, 0, (0.0, 0.0), self.defect)
-
-    def geometry(self) -> Json:
-        faces, face_of = [{"id": 0, "surface": "other", "deviation": 0}], [0] * len(self._mesh["triangles"])
-        return {"mesh": self._mesh, "faces": faces, "face_of": face_of, "native": None, "noise": self._noise}
 
 
 Body = ExactBody | OpenMesh

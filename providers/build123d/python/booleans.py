@@ -14,6 +14,7 @@ from OCP.TopoDS import TopoDS_Shape
 import topology
 from bodies import ExactBody
 from semloop_bridge import Placement, RefusalError
+from semloop_figures import matrix
 
 _ALGORITHMS = {"union": BRepAlgoAPI_Fuse, "difference": BRepAlgoAPI_Cut, "intersect": BRepAlgoAPI_Common}
 _HINT = "Surfaces that only graze each other are the usual cause: move one a little, so that they clearly cross."
@@ -22,8 +23,8 @@ _HINT = "Surfaces that only graze each other are the usual cause: move one a lit
 def combine(
     target: ExactBody, placement: Placement, operation: str, tools: list[tuple[ExactBody, Placement]]
 ) -> ExactBody:
-    into_target = np.linalg.inv(topology.matrix(placement))
-    shapes = [topology.placed(tool.copy(), into_target @ topology.matrix(at)) for tool, at in tools]
+    into_target = np.linalg.inv(matrix(placement))
+    shapes = [topology.placed(tool.copy(), into_target @ matrix(at)) for tool, at in tools]
     noise = max(target.noise, *(tool.noise for tool, _ in tools))
     result = ExactBody.of(run(operation, [target.copy()], shapes, noise), noise)
     slack = 4 * noise + 1e-9

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
-import numpy as np
 from OCP.BRep import BRep_Tool
 from OCP.BRepAdaptor import BRepAdaptor_Curve, BRepAdaptor_Surface
 from OCP.BRepAlgoAPI import BRepAlgoAPI_Check, BRepAlgoAPI_Defeaturing
@@ -21,6 +20,7 @@ import booleans
 import topology
 from bodies import ExactBody
 from semloop_bridge import Json, Placement, RefusalError
+from semloop_figures import PickedEdge, matrix
 
 _SHARP = GeomAbs_JoinType.GeomAbs_Intersection
 _SKIN = BRepOffset_Mode.BRepOffset_Skin
@@ -56,7 +56,7 @@ def _culprit(body: ExactBody, placement: Placement, kind: str, fields: Json) -> 
     """Names the first edge that fails even alone."""
     for edge in fields.get("edges", [])[:40]:
         if _attempt(partial(_BUILDERS[kind], body.copy(), {**fields, "edges": [edge]})) is None:
-            ends = (topology.matrix(placement) @ [*edge["points"][at], 1] for at in (0, -1))
+            ends = (matrix(placement) @ [*edge["points"][at], 1] for at in (0, -1))
             start, end = ([round(float(value), 4) for value in point[:3]] for point in ends)
             return f", at the edge from {start} to {end} mm"
     return ""
@@ -68,23 +68,13 @@ def _faces(shape: TopoDS_Shape, indices: list[int]) -> list[TopoDS_Face]:
 
 
 def _edges_along(shape: TopoDS_Shape, picked: Json) -> list[TopoDS_Edge]:
-    """The edges whose ends and middle lie on the picked points' polyline, within the sag of its chords."""
-    points = np.array(picked["points"])
-    starts, spans = points[:-1], np.diff(points, axis=0)
-    slack = 1e-4 + (0.03 * np.linalg.norm(spans, axis=1) if len(spans) > 1 else 0)
-
-    def is_on(point: gp_Pnt, allowed: object) -> bool:
-        offsets = np.array(point.Coord()) - starts
-        shares = ((offsets * spans).sum(axis=1) / (spans * spans).sum(axis=1)).clip(0, 1)
-        return bool((np.linalg.norm(offsets - spans * shares[:, None], axis=1) <= np.asarray(allowed)).any())
-
-    found = []
+    line, found = PickedEdge(picked), []
     for edge in map(TopoDS.Edge, topology.parts(shape, topology.EDGE)):
         if not BRep_Tool.Degenerated_s(edge):
             curve = BRepAdaptor_Curve(edge)
             first, last = curve.FirstParameter(), curve.LastParameter()
-            ends_fit = all(is_on(curve.Value(at), 1e-4 + 2 * BRep_Tool.Tolerance_s(edge)) for at in (first, last))
-            if ends_fit and is_on(curve.Value((first + last) / 2), slack + 0.03 * np.linalg.norm(spans, axis=1).min()):
+            start, middle, end = (curve.Value(at).Coord() for at in (first, (first + last) / 2, last))
+            if line.covers(start, middle, end, BRep_Tool.Tolerance_s(edge)):
                 found.append(edge)
     return found
 

@@ -21,6 +21,7 @@ import topology
 from bodies import ExactBody
 from contents import Contents
 from semloop_bridge import Json, RefusalError
+from semloop_figures import matrix
 
 _DONE = IFSelect_ReturnStatus.IFSelect_RetDone
 
@@ -71,7 +72,7 @@ def _ascii(name: str) -> str:
 
 def write(format: str, file: Json) -> bytes:
     shapes = [ExactBody(base64.b64decode(shape["native"])).shape for shape in file["shapes"]]
-    parts = [(part["name"], shapes[part["shape"]], topology.matrix(part["placement"])) for part in file["parts"]]
+    parts = [(part["name"], shapes[part["shape"]], matrix(part["placement"])) for part in file["parts"]]
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, f"part.{format}")
         if format == "brep":

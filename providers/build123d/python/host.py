@@ -12,8 +12,9 @@ import features
 import files
 import meshes
 import solids
-from bodies import Body, ExactBody, OpenMesh
+from bodies import Body, ExactBody
 from semloop_bridge import Json, MemoryHost, Placement, RefusalError
+from semloop_meshes import OpenMesh, defect
 
 
 class ExactKernel:
@@ -29,7 +30,7 @@ class ExactKernel:
 
     def revive(self, stored: Json) -> Body:
         if stored["native"] is None:
-            return OpenMesh(stored["mesh"], stored["noise"], meshes.defect(stored["mesh"]))
+            return OpenMesh(stored["mesh"], stored["noise"], defect(stored["mesh"]))
         return ExactBody(base64.b64decode(stored["native"]), stored.get("noise", 0.0))
 
     def combine(self, target: Body, placement: Placement, operation: str, tools: list[tuple[Body, Placement]]) -> Body:

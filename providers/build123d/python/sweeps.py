@@ -24,11 +24,8 @@ import profiles
 import splines
 import topology
 from semloop_bridge import Json, RefusalError
-from splines import Basis, Side
-from topology import Array
-
-# Directions that differ by fewer radians than this meet without a corner.
-SMOOTH = 1e-7
+from semloop_figures import Array
+from semloop_walls import Basis, Side, coil_walls, course, is_corner, is_flat, is_round, natural, profile_sides, unit
 
 
 def sweep(profile: Json, path: Json) -> TopoDS_Shape:
@@ -37,55 +34,37 @@ def sweep(profile: Json, path: Json) -> TopoDS_Shape:
 
 def loft(sections: list[Json], knots: list[float] | None) -> TopoDS_Shape:
     walls: list[TopoDS_Shape] = []
-    for sides in zip(*map(splines.sides, sections), strict=True):
+    for sides in zip(*map(profile_sides, sections), strict=True):
         across = Basis.for_turn(max(abs(side.sweep) for side in sides))
         if knots is None:
             walls += [_ruled(near, far, across) for near, far in pairwise(sides)]
         else:
-            along, rows = splines.natural(knots, np.array([side.poles(across) for side in sides]))
+            along, rows = natural(knots, np.array([side.poles(across) for side in sides]))
             walls.append(splines.wall(rows, across, along))
     return _sewn([profiles.face(sections[0]), profiles.face(sections[-1]), *walls])
 
 
 def _ruled(near: Side, far: Side, across: Basis) -> TopoDS_Shape:
     """A plane, a cone or a cylinder where the edges give one."""
-    if not near.sweep and not far.sweep:
-        normal = _unit(np.cross(near.end - near.start, far.start - near.start))
-        if abs((far.end - near.start) @ normal) <= 1e-7:
-            first, second, third, fourth = map(_point, (near.start, near.end, far.end, far.start))
-            corners = BRepBuilderAPI_MakePolygon(first, second, third, fourth, True)
-            return BRepBuilderAPI_MakeFace(corners.Wire(), True).Face()
-    elif near.sweep and far.sweep:
-        misfits: tuple[Array | float, ...] = (
-            near.normal - far.normal,
-            near.normal - _unit(far.center - near.center),
-            _unit(near.start - near.center) - _unit(far.start - far.center),
-            near.sweep - far.sweep,
-        )
-        if all(np.linalg.norm(misfit) <= 1e-9 for misfit in misfits):
-            slant = BRepBuilderAPI_MakeEdge(_point(near.start), _point(far.start)).Edge()
-            return BRepPrimAPI_MakeRevol(slant, _axis(near.center, near.normal * near.sweep), abs(near.sweep)).Shape()
+    if is_flat(near, far):
+        first, second, third, fourth = map(_point, (near.start, near.end, far.end, far.start))
+        corners = BRepBuilderAPI_MakePolygon(first, second, third, fourth, True)
+        return BRepBuilderAPI_MakeFace(corners.Wire(), True).Face()
+    if is_round(near, far):
+        slant = BRepBuilderAPI_MakeEdge(_point(near.start), _point(far.start)).Edge()
+        return BRepPrimAPI_MakeRevol(slant, _axis(near.center, near.normal * near.sweep), abs(near.sweep)).Shape()
     return splines.wall(np.array([near.poles(across), far.poles(across)]), across, Basis.for_turn(0))
 
 
 def _coil(profile: Json, helix: Json) -> TopoDS_Shape:
     origin, axis, angle = np.array(helix["axis_origin"]), np.array(helix["axis"]), helix["angle"]
-    rise, along = axis * helix["rise"], Basis.for_turn(angle)
-    shares = along.sites()[:, None, None]
-    walls = []
-    for side in splines.sides(profile):
-        across = Basis.for_turn(abs(side.sweep))
-        poles = side.poles(across)
-        onward = np.cross(axis, poles - origin)
-        spokes = np.cross(onward, axis)
-        rows = poles + (np.cos(shares * angle) - 1) * spokes + np.sin(shares * angle) * onward + shares * rise
-        walls.append(splines.wall(along.poles(rows), across, along))
+    rise, walls = axis * helix["rise"], [splines.wall(*wall) for wall in coil_walls(profile, helix)]
     start = profiles.face(profile)
     return _sewn([start, _shifted(_turned(start, _axis(origin, axis), angle), rise), *walls])
 
 
 def _chain(profile: Json, chain: Json) -> TopoDS_Shape:
-    points, headings = _course(chain)
+    points, headings = course(chain)
     count, closed = len(headings), chain["closed"]
     section: TopoDS_Shape = profiles.face(profile)
     first, walls = section, []
@@ -103,34 +82,18 @@ def _chain(profile: Json, chain: Json) -> TopoDS_Shape:
         after = headings[(index + 1) % count][0] if closed or index + 1 < count else heading
         walls.append(_straight(_rims(section), start, end, before, after))
         section = _shifted(section, end - start)
-        if _is_corner(heading, after):
+        if is_corner(heading, after):
             pivot = np.cross(heading, after)
             section = _turned(section, _axis(end, pivot), math.atan2(np.linalg.norm(pivot), heading @ after))
     return _sewn(walls if closed else [first, section, *walls])
 
 
-def _course(chain: Json) -> tuple[list[Array], list[tuple[Array, Array]]]:
-    """The ends of the legs, and each leg's direction at its start and its end."""
-    points, headings = [np.array(chain["start"], dtype=float)], []
-    for leg in chain["legs"]:
-        if arc := leg.get("arc"):
-            spoke = points[-1] - arc["center"]
-            turned = spoke * math.cos(arc["angle"]) + np.cross(arc["axis"], spoke) * math.sin(arc["angle"])
-            points.append(arc["center"] + turned)
-            headings.append((_unit(np.cross(arc["axis"], spoke)), _unit(np.cross(arc["axis"], turned))))
-        else:
-            points.append(np.array(leg["line"]["to"], dtype=float))
-            headings.append((_unit(points[-1] - points[-2]),) * 2)
-    return points, headings
-
-
 def _straight(rims: TopoDS_Shape, start: Array, end: Array, before: Array, after: Array) -> TopoDS_Shape:
     """The walls of a straight run. At a corner they are made too long, and cut on the plane that halves it."""
-    heading = _unit(end - start)
+    heading = unit(end - start)
     size = float(np.linalg.norm(abs(topology.rough_bounds(rims) - start).max(axis=0)))
     back, front = (
-        2 * size / (_unit(heading + other) @ heading) if _is_corner(heading, other) else 0.0
-        for other in (before, after)
+        2 * size / (unit(heading + other) @ heading) if is_corner(heading, other) else 0.0 for other in (before, after)
     )
     travel = end - start + heading * (back + front)
     walls = BRepPrimAPI_MakePrism(_shifted(rims, -heading * back), gp_Vec(*travel.tolist())).Shape()
@@ -166,10 +129,6 @@ def _rims(section: TopoDS_Shape) -> TopoDS_Shape:
     return topology.compound(topology.parts(section, topology.EDGE))
 
 
-def _is_corner(one: Array, two: Array) -> bool:
-    return bool(np.linalg.norm(one - two) > SMOOTH)
-
-
 def _shifted(shape: TopoDS_Shape, by: Array) -> TopoDS_Shape:
     shift = gp_Trsf()
     shift.SetTranslation(gp_Vec(*by.tolist()))
@@ -188,7 +147,3 @@ def _axis(origin: Array, direction: Array) -> gp_Ax1:
 
 def _point(at: Array) -> gp_Pnt:
     return gp_Pnt(*at.tolist())
-
-
-def _unit(vector: Array) -> Array:
-    return vector / np.linalg.norm(vector)

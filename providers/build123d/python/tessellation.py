@@ -17,6 +17,7 @@ from OCP.TopoDS import TopoDS, TopoDS_Face, TopoDS_Shape
 
 import topology
 from semloop_bridge import Json, RefusalError
+from semloop_meshes import snapped
 
 # The mesher halves this, which gives a circle at least 72 segments.
 ANGULAR_DEFLECTION = math.tau / 36
@@ -47,19 +48,7 @@ def faced_mesh(shape: TopoDS_Shape) -> Json:
         faces.append({"id": index, "surface": surface, "deviation": 0.0 if "plane" in surface else patch.Deflection()})
         triangles += own
         face_of += [index] * len(own)
-    return {"mesh": {"points": _snapped(points), "triangles": triangles}, "faces": faces, "face_of": face_of}
-
-
-def _snapped(points: list[tuple[float, float, float]]) -> list[list[float]]:
-    """Makes coordinates equal that differ by rounding, as they do where a moved face meets one that was not."""
-    snapped = np.array(points)
-    rounding = 1e-12 * max(1.0, float(abs(snapped).max()))
-    for column in snapped.T:
-        order = np.argsort(column, kind="stable")
-        is_first = np.diff(column[order], prepend=-np.inf) > rounding
-        column[order] = column[order][is_first][np.cumsum(is_first) - 1]
-    listed: list[list[float]] = snapped.tolist()
-    return listed
+    return {"mesh": {"points": snapped(points), "triangles": triangles}, "faces": faces, "face_of": face_of}
 
 
 def _surface(face: TopoDS_Face, triangles: Iterable[list[tuple[float, float, float]]]) -> Json | str:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 import numpy as np
-from numpy.typing import NDArray
 from OCP.Bnd import Bnd_Box
 from OCP.BRep import BRep_Builder
 from OCP.BRepAdaptor import BRepAdaptor_Surface
@@ -30,9 +29,7 @@ from OCP.TopExp import TopExp
 from OCP.TopLoc import TopLoc_Location
 from OCP.TopoDS import TopoDS, TopoDS_Compound, TopoDS_Shape
 
-from semloop_bridge import Placement
-
-Array = NDArray[np.float64]
+from semloop_figures import Array, uniform_scale
 
 SOLID = TopAbs_ShapeEnum.TopAbs_SOLID
 SHELL = TopAbs_ShapeEnum.TopAbs_SHELL
@@ -185,17 +182,6 @@ def _reach(face: TopoDS_Shape, rough: Array, side: int, axis: int) -> float:
     plane = gp_Pln(gp_Pnt(*foot.tolist()), gp_Dir(*np.eye(3)[axis].tolist()))
     distance = BRepExtrema_DistShapeShape(face, BRepBuilderAPI_MakeFace(plane, -size, size, -size, size).Face())
     return float(foot[axis] - sign * distance.Value() if distance.IsDone() else rough[side, axis])
-
-
-def matrix(placement: Placement) -> Array:
-    """A placement as a 4 by 4 matrix."""
-    return np.vstack([np.array(placement, dtype=float).reshape(4, 3).T, [0, 0, 0, 1]])
-
-
-def uniform_scale(transform: Array) -> float | None:
-    """The scale of a transform that keeps angles."""
-    gram = transform[:3, :3].T @ transform[:3, :3]
-    return float(np.sqrt(gram[0, 0])) if abs(gram / gram[0, 0] - np.eye(3)).max() < 1e-11 else None
 
 
 def similarity(transform: Array) -> gp_Trsf:

@@ -5,7 +5,7 @@ mod install;
 use std::path::{Path, PathBuf};
 
 use semloop_contracts::{Descriptor, ErrorKind};
-use semloop_remote::{Endpoint, PYTHON_MODULE, Remote};
+use semloop_remote::{EXACT_MODULES, Endpoint, PYTHON_MODULE, Remote};
 
 pub use self::install::{Progress, install, uninstall};
 
@@ -45,7 +45,8 @@ pub fn provider(home: &Path) -> Remote {
             Some(python) => python,
             None => install::installed_python(&folder)?.into(),
         };
-        let bridge = semloop_remote::unpack(&folder, &[FILES, &[PYTHON_MODULE]].concat()).map_err(|error| {
+        let files = [FILES, EXACT_MODULES, &[PYTHON_MODULE]].concat();
+        let bridge = semloop_remote::unpack(&folder, &files).map_err(|error| {
             ErrorKind::ProviderUnavailable.because(format!("the bridge cannot be put in {}: {error}", folder.display()))
         })?;
         // Isolated, so that no PYTHONPATH or module in the working directory can take the bridge's place.

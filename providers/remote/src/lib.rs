@@ -31,6 +31,10 @@ macro_rules! bundle {
     ($folder:literal: $($name:literal),* $(,)?) => { [$(($name, include_str!(concat!($folder, $name)))),*] };
 }
 
+/// The modules that bridges on an exact kernel share. They need NumPy.
+pub const EXACT_MODULES: &[(&str, &str)] =
+    &bundle!("../python/": "semloop_figures.py", "semloop_meshes.py", "semloop_walls.py");
+
 /// Writes a bridge's files into a folder of their own under `parent`, unless they are there, and gives that folder.
 ///
 /// Its name is a hash of the files, so two versions of semloop never share one.
