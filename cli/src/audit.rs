@@ -8,7 +8,7 @@ use semloop_engine::{
 };
 use serde_json::json;
 
-use crate::{Succeeded, account::printable, hosts::HostChoice, say};
+use crate::{Succeeded, account::printable, hosts::HostChoice, say, scripts::ScriptChoice};
 
 #[derive(Args)]
 pub struct Audit {
@@ -20,11 +20,14 @@ pub struct Audit {
     baseline: Option<PathBuf>,
     #[command(flatten)]
     host: HostChoice,
+    #[command(flatten)]
+    scripts: ScriptChoice,
 }
 
 impl Audit {
     pub fn execute(self) -> Result<Succeeded> {
-        let current = Capabilities::of(&self.host.provider()?.descriptor());
+        let current =
+            Capabilities::with_scripts(&self.host.provider()?.descriptor(), self.scripts.runner()?.as_deref());
         say(format!("{}, capability fingerprint {}", printable(&current.provider_id), current.fingerprint()));
         if let Some(file) = self.write {
             std::fs::write(&file, format!("{:#}\n", json!(current)))

@@ -3,15 +3,17 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use semloop_conformance::scenario::{Case, Suite, Verdict, run_suite};
+use semloop_conformance::scenario::{Case, Runner, Suite, Verdict};
 use semloop_contracts::{ErrorKind, Result};
 
-use crate::{Succeeded, account::printable, hosts::HostChoice, say};
+use crate::{Succeeded, account::printable, hosts::HostChoice, say, scripts::ScriptChoice};
 
 #[derive(Args)]
 pub struct Conform {
     #[command(flatten)]
     host: HostChoice,
+    #[command(flatten)]
+    scripts: ScriptChoice,
     /// Run only the cases whose names contain this
     #[arg(long, value_name = "TEXT")]
     filter: Option<String>,
@@ -29,7 +31,9 @@ pub struct Conform {
 impl Conform {
     pub fn execute(self) -> Result<Succeeded> {
         let suite = self.scenarios.as_deref().map_or_else(Suite::embedded, Suite::read)?;
-        let report = run_suite(&suite, &|| self.host.reach()?.for_trials(), &self.filter.unwrap_or_default(), show)?;
+        let factory = || self.host.reach()?.for_trials();
+        let runner = Runner::with_scripts(&factory, self.scripts.runner()?)?;
+        let report = runner.run_suite(&suite, &self.filter.unwrap_or_default(), show);
         for (reason, count) in report.skip_reasons() {
             say(format!("{count} skipped: {}", printable(reason)));
         }

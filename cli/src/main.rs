@@ -9,6 +9,7 @@ mod documents;
 mod hosts;
 mod listen;
 mod run;
+mod scripts;
 mod serve;
 mod setup;
 mod token;

@@ -9,6 +9,7 @@ use crate::{
     Succeeded, account, complain,
     hosts::{self, HostChoice},
     person, say,
+    scripts::ScriptChoice,
 };
 
 #[derive(Args)]
@@ -36,6 +37,8 @@ pub struct Run {
     rules: Option<PathBuf>,
     #[command(flatten)]
     host: HostChoice,
+    #[command(flatten)]
+    scripts: ScriptChoice,
 }
 
 impl Run {
@@ -76,7 +79,11 @@ impl Run {
                 (scratch.path().join("plan.semloop"), Some(scratch))
             }
         };
-        let engine = hosts::open(&document, provider, Settings { owner_rules, ..Settings::new(root) })?;
+        let engine = hosts::open(
+            &document,
+            provider,
+            Settings { owner_rules, scripts: self.scripts.runner()?, ..Settings::new(root) },
+        )?;
         let actions = account::actions_of(&arguments);
         let receipt = engine.execute(Command::Transaction, arguments, &Caller::named(person("run")));
         say(if self.json { json!(receipt).to_string() } else { account::receipt(&receipt, &actions) });

@@ -9,6 +9,7 @@ use crate::{
     Succeeded,
     hosts::{HostChoice, default_root},
     listen::Listen,
+    scripts::ScriptChoice,
 };
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -36,6 +37,8 @@ pub struct Serve {
     #[command(flatten)]
     host: HostChoice,
     #[command(flatten)]
+    scripts: ScriptChoice,
+    #[command(flatten)]
     listen: Listen,
 }
 
@@ -48,7 +51,7 @@ impl Serve {
         let root = Root::confined(&self.root.map_or_else(default_root, Ok)?)?;
         let document = self.doc.unwrap_or_else(|| root.path().join("default.semloop"));
         tracing::info!("serving {}, with files under {}", document.display(), root.path().display());
-        let settings = Settings { owner_rules, ..Settings::new(root) };
+        let settings = Settings { owner_rules, scripts: self.scripts.runner()?, ..Settings::new(root) };
         let session = Session::new(&document, Box::new(move |path| self.host.open(path, settings.clone())))?;
         for name in session.engine().dormant_owner_rules() {
             tracing::warn!(

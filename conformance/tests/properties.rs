@@ -36,7 +36,7 @@ fn length(range: std::ops::Range<i32>) -> impl Strategy<Value = f64> + Clone {
 
 /// A step of any action, with figures that mostly make sense in the starting model.
 fn step() -> impl Strategy<Value = Value> {
-    let names: Vec<&str> = actions::all().iter().map(|action| action.name).collect();
+    let names: Vec<&str> = actions::all().iter().filter(|action| !action.runs_code).map(|action| action.name).collect();
     let point = [length(0..12), length(0..12), length(0..8)];
     let size = [length(2..9), length(2..9), length(2..9)];
     let axis = select(vec![[0, 0, 1], [1, 0, 0], [0, -1, 0], [1, 2, 3]]);
@@ -250,7 +250,8 @@ proptest! {
 #[test]
 fn every_action_that_the_properties_draw_can_commit() {
     let (mut runner, steps) = (TestRunner::deterministic(), step());
-    let mut untried: Vec<&str> = actions::all().iter().map(|action| action.name).collect();
+    let mut untried: Vec<&str> =
+        actions::all().iter().filter(|action| !action.runs_code).map(|action| action.name).collect();
     // Only a host can make the edge that this one needs.
     untried.retain(|name| *name != "erase_degenerate");
     let bench = Bench::new();

@@ -66,7 +66,7 @@ fn help_examples() -> Suite {
         ]})
     };
     let descriptor = Builtin::default().descriptor();
-    let declared = actions::all().iter().filter(|action| action.missing_on(&descriptor).is_none());
+    let declared = actions::all().iter().filter(|action| action.is_offered(&descriptor, false));
     // These need a registry, a seal or a broken edge, and have tests that set one up.
     let needs_nothing = |topic: &&str| !["place_asset", "verify_artifact", "erase_degenerate"].contains(topic);
     let of_actions = declared.map(|action| action.name).chain([""]).filter(needs_nothing);

@@ -13,6 +13,7 @@ mod operation;
 mod program;
 mod provider;
 mod receipt;
+mod script;
 mod shape;
 mod solid;
 mod stop;
@@ -34,6 +35,7 @@ pub use receipt::{
     Affected, BoundsState, Check, CheckSource, Context, EntityState, ModelState, ModelStates, Mutation,
     RECEIPT_SCHEMA_VERSION, Receipt, ReceiptKind, Reply, Rollback, Totals, Validation,
 };
+pub use script::{Confinement, Script, ScriptInput, ScriptOutcome, ScriptRunner, ScriptShape, ShownShape};
 pub use shape::{Face, FacedMesh, Mesh, Shape, ShapeKey, Surface};
 pub use solid::{Edge, Leg, Loop, Path, Plane, Profile, Solid};
 pub use stop::Stop;

@@ -26,6 +26,16 @@ pub const MAX_FILE_BYTES: u64 = 2 << 30;
 pub const MAX_TEXTURE_BYTES: u64 = 64 << 20;
 /// Pixels in a texture: 8192 by 8192.
 pub const MAX_TEXTURE_PIXELS: u64 = 1 << 26;
+/// Bytes in a script's code.
+pub const MAX_SCRIPT_BYTES: usize = 1 << 20;
+/// Solids that one script reads, and that it shows.
+pub const MAX_SCRIPT_SHAPES: usize = 1000;
+/// The longest time limit of a script.
+pub const MAX_SCRIPT_SECONDS: f64 = 600.0;
+/// Address space of a script's process, of which Python and build123d take about a quarter.
+pub const MAX_SCRIPT_MEMORY_BYTES: u64 = 4 << 30;
+/// Bytes in a script's files together, and in the shapes that it shows.
+pub const MAX_SCRIPT_FILE_BYTES: u64 = 256 << 20;
 /// Bytes in a plan or an MCP request.
 pub const MAX_REQUEST_BYTES: usize = 256 << 20;
 /// Bytes of JSON in a reply, pictures aside.

@@ -8,7 +8,7 @@ use std::{
 };
 
 use parking_lot::Mutex;
-use semloop_contracts::{Descriptor, Error, ErrorKind, Provider, Receipt, Result, Rollback, Stop};
+use semloop_contracts::{Descriptor, Error, ErrorKind, Provider, Receipt, Result, Rollback, ScriptRunner, Stop};
 use serde_json::Value;
 
 use crate::{
@@ -30,11 +30,19 @@ pub struct Settings {
     /// How long the writer keeps the document's lock after its last write.
     pub idle_release: Duration,
     pub store_hook: Option<StoreHook>,
+    /// Without one, `run_script` is off.
+    pub scripts: Option<Arc<dyn ScriptRunner>>,
 }
 
 impl Settings {
     pub fn new(root: Root) -> Self {
-        Self { root, owner_rules: OwnerRules::default(), idle_release: Duration::from_secs(60), store_hook: None }
+        Self {
+            root,
+            owner_rules: OwnerRules::default(),
+            idle_release: Duration::from_secs(60),
+            store_hook: None,
+            scripts: None,
+        }
     }
 }
 

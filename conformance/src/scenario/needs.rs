@@ -25,6 +25,10 @@ pub struct Offer {
 }
 
 impl Offer {
+    pub fn has_action(&self, action: &actions::Definition) -> bool {
+        self.has("actions", &json!(action.name))
+    }
+
     /// Whether the capability at `path` is `wanted`, or is a list that holds it.
     fn has(&self, path: &str, wanted: &Value) -> bool {
         let descriptor = json!(self.descriptor);
@@ -79,7 +83,7 @@ impl Needs {
     /// Why the scenario does not apply, if it does not.
     pub fn unmet_by(&self, offer: &Offer) -> Option<String> {
         let mut used = actions::all().iter().filter(|action| self.actions.contains(action.name));
-        if let Some(action) = used.find(|action| action.missing_on(&offer.descriptor).is_some()) {
+        if let Some(action) = used.find(|action| !offer.has_action(action)) {
             return Some(format!("needs the action `{}`", action.name));
         }
         if let Some(kind) = self.operations.difference(&offer.descriptor.operations).next() {

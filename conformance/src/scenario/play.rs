@@ -1,8 +1,11 @@
 //! Plays steps in a fresh document, and checks the promises that hold for every call.
 
-use std::path::{Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
-use semloop_contracts::{ErrorKind, limits::MAX_REPLY_BYTES};
+use semloop_contracts::{ErrorKind, ScriptRunner, limits::MAX_REPLY_BYTES};
 use semloop_engine::{Caller, Engine, Root, Settings};
 use semloop_mcp::{Session, tools};
 use serde_json::{Value, json};
@@ -16,10 +19,13 @@ use super::{
     values::Kept,
 };
 
+pub type Scripts = Option<Arc<dyn ScriptRunner>>;
+
 /// A server on a root folder of its own.
 pub struct Stage {
     session: Session,
     provider: Lease,
+    scripts: Scripts,
     /// The root is a folder in this one, so that a path which escapes it still lands here.
     folder: TempDir,
 }
@@ -40,17 +46,18 @@ fn root_in(folder: &TempDir) -> PathBuf {
 }
 
 impl Stage {
-    pub fn new(provider: Lease) -> Finding<Self> {
+    pub fn new(provider: Lease, scripts: Scripts) -> Finding<Self> {
         let folder = tempfile::tempdir().map_err(|error| format!("no temporary folder: {error}"))?;
-        Self::open(Path::new("scenario.semloop"), provider, folder)
+        Self::open(Path::new("scenario.semloop"), provider, scripts, folder)
     }
 
-    fn open(document: &Path, provider: Lease, folder: TempDir) -> Finding<Self> {
+    fn open(document: &Path, provider: Lease, scripts: Scripts, folder: TempDir) -> Finding<Self> {
         let root = Root::confined(&root_in(&folder)).map_err(|error| error.to_string())?;
         let (path, lease) = (root.path().join(document), provider.clone());
-        let opener = move |path: &Path| Engine::open(path, Box::new(lease.clone()), Settings::new(root.clone()));
+        let settings = Settings { scripts: scripts.clone(), ..Settings::new(root) };
+        let opener = move |path: &Path| Engine::open(path, Box::new(lease.clone()), settings.clone());
         let session = Session::new(&path, Box::new(opener)).map_err(|error| error.to_string())?;
-        Ok(Self { session, provider, folder })
+        Ok(Self { session, provider, scripts, folder })
     }
 
     pub fn play(mut self, steps: &[Step], mut kept: Kept) -> Finding {
@@ -99,9 +106,9 @@ impl Stage {
 
     fn restart(self) -> Finding<Self> {
         let (before, document) = (self.standing()?, self.session.engine().document().path().to_owned());
-        let Self { session, provider, folder } = self;
+        let Self { session, provider, scripts, folder } = self;
         drop(session);
-        let stage = Self::open(&document, provider, folder)?;
+        let stage = Self::open(&document, provider, scripts, folder)?;
         require(stage.standing()? == before, "the revision or the fingerprint changed")?;
         Ok(stage)
     }

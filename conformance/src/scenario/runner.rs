@@ -6,18 +6,20 @@ use semloop_contracts::{ErrorKind, Provider, Result};
 use semloop_engine::actions;
 use serde_json::json;
 
-use super::{Case, Finding, Report, Scenario, Suite, Verdict, lease::Lease, needs::Offer, play::Stage, values::Kept};
+use super::{
+    Case, Finding, Report, Scenario, Suite, Verdict,
+    lease::Lease,
+    needs::Offer,
+    play::{Scripts, Stage},
+    values::Kept,
+};
 
 /// Makes a provider, at the start and again after each failure.
 pub type Factory<'a> = &'a dyn Fn() -> Result<Box<dyn Provider>>;
 
 /// Runs the cases whose names contain `filter`, and shows each to `progress` as it ends.
-pub fn run_suite(suite: &Suite, factory: Factory, filter: &str, mut progress: impl FnMut(&Case)) -> Result<Report> {
-    let mut runner = Runner::new(factory)?;
-    let undeclared = runner.undeclared();
-    let chosen = suite.scenarios.iter().chain(&undeclared).filter(|scenario| scenario.name.contains(filter));
-    let cases = chosen.map(|scenario| runner.run(scenario)).inspect(|case| progress(case)).collect();
-    Ok(Report { provider: runner.offer.descriptor.name, cases })
+pub fn run_suite(suite: &Suite, factory: Factory, filter: &str, progress: impl FnMut(&Case)) -> Result<Report> {
+    Ok(Runner::new(factory)?.run_suite(suite, filter, progress))
 }
 
 pub struct Runner<'a> {
@@ -25,10 +27,15 @@ pub struct Runner<'a> {
     /// None after a failure that the host did not get over.
     provider: Option<Lease>,
     offer: Offer,
+    scripts: Scripts,
 }
 
 impl<'a> Runner<'a> {
     pub fn new(factory: Factory<'a>) -> Result<Self> {
+        Self::with_scripts(factory, None)
+    }
+
+    pub fn with_scripts(factory: Factory<'a>, scripts: Scripts) -> Result<Self> {
         let provider = Lease::new(factory()?);
         if provider.descriptor().live {
             return Err(ErrorKind::InvalidArgument
@@ -36,18 +43,30 @@ impl<'a> Runner<'a> {
                 .with_hint("Run the scenarios on a headless host, or in a scratch document."));
         }
         // `verify` starts the host, so that one which cannot start is one error and not one for each scenario.
-        let capabilities = Stage::new(provider.clone())
+        let capabilities = Stage::new(provider.clone(), scripts.clone())
             .and_then(|stage| {
                 stage.ask("query", json!({"name": "verify"}))?;
                 Ok(stage.ask("system_capabilities", json!({}))?["result"].take())
             })
             .map_err(|why| ErrorKind::ProviderUnavailable.because(format!("in an empty document, {why}")))?;
-        Ok(Self { factory, offer: Offer { descriptor: provider.descriptor(), capabilities }, provider: Some(provider) })
+        Ok(Self {
+            factory,
+            offer: Offer { descriptor: provider.descriptor(), capabilities },
+            provider: Some(provider),
+            scripts,
+        })
+    }
+
+    pub fn run_suite(mut self, suite: &Suite, filter: &str, mut progress: impl FnMut(&Case)) -> Report {
+        let undeclared = self.undeclared();
+        let chosen = suite.scenarios.iter().chain(&undeclared).filter(|scenario| scenario.name.contains(filter));
+        let cases = chosen.map(|scenario| self.run(scenario)).inspect(|case| progress(case)).collect();
+        Report { provider: self.offer.descriptor.name, cases }
     }
 
     /// For each action that the provider does not declare, a scenario in which it is refused.
     pub fn undeclared(&self) -> Vec<Scenario> {
-        let missing = actions::all().iter().filter(|action| action.missing_on(&self.offer.descriptor).is_some());
+        let missing = actions::all().iter().filter(|action| !self.offer.has_action(action));
         missing.map(Scenario::refusal_of).collect()
     }
 
@@ -65,9 +84,9 @@ impl<'a> Runner<'a> {
             Some(provider) => provider,
             None => Lease::new((self.factory)().map_err(|error| error.to_string())?),
         };
-        let (played, gap) = (play(scenario, &provider), provider.take_gap());
+        let (played, gap) = (play(scenario, &provider, &self.scripts), provider.take_gap());
         // A host can take many seconds to start, so one that can still be emptied is kept.
-        if played.is_ok() || Stage::new(provider.clone()).and_then(|stage| stage.ask_to_verify()).is_ok() {
+        if played.is_ok() || Stage::new(provider.clone(), None).and_then(|stage| stage.ask_to_verify()).is_ok() {
             provider.take_reloaded();
             self.provider = Some(provider);
         }
@@ -75,9 +94,9 @@ impl<'a> Runner<'a> {
     }
 }
 
-fn play(scenario: &Scenario, provider: &Lease) -> Finding {
+fn play(scenario: &Scenario, provider: &Lease, scripts: &Scripts) -> Finding {
     for (number, constants) in (1..).zip(&scenario.runs) {
-        let played = Stage::new(provider.clone())?.play(&scenario.steps, Kept::new(constants)?);
+        let played = Stage::new(provider.clone(), scripts.clone())?.play(&scenario.steps, Kept::new(constants)?);
         played.map_err(|why| if scenario.runs.len() > 1 { format!("run {number}, {why}") } else { why })?;
     }
     Ok(())

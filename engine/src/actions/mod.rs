@@ -61,6 +61,7 @@ mod reverse_face;
 mod revolve;
 mod rib;
 mod rotate_entity;
+mod run_script;
 mod scale_entity;
 mod screw;
 mod set_camera;
@@ -158,6 +159,7 @@ actions! {
     delete_entity::DeleteEntity,
     import_file::ImportFile,
     place_asset::PlaceAsset,
+    run_script::RunScript,
     set_tag::SetTag,
     remove_tag::RemoveTag,
     set_material::SetMaterial,
@@ -175,6 +177,8 @@ pub(crate) trait Action: DeserializeOwned + JsonSchema + Send + 'static {
     const EFFECT: Effect;
     /// What a provider must declare to offer this action.
     const NEEDS: &'static [OpKind];
+    /// Whether it runs the caller's code, which the owner must allow.
+    const RUNS_CODE: bool = false;
 
     /// Steps that work in an empty document, and end with this action.
     fn example() -> Value;
@@ -235,6 +239,7 @@ pub struct Definition {
     pub name: &'static str,
     pub effect: Effect,
     pub needs: &'static [OpKind],
+    pub runs_code: bool,
     pub example: fn() -> Value,
     make_schema: fn() -> Value,
     schema: OnceLock<Value>,
@@ -247,6 +252,7 @@ impl Definition {
             name,
             effect: A::EFFECT,
             needs: A::NEEDS,
+            runs_code: A::RUNS_CODE,
             example: A::example,
             make_schema: schema::schema_of::<A>,
             schema: OnceLock::new(),
@@ -267,7 +273,14 @@ impl Definition {
         self.needs.iter().copied().find(|kind| !descriptor.operations.contains(kind))
     }
 
-    pub(crate) fn require(&self, descriptor: &Descriptor) -> Result<()> {
+    pub fn is_offered(&self, descriptor: &Descriptor, allows_scripts: bool) -> bool {
+        self.missing_on(descriptor).is_none() && (allows_scripts || !self.runs_code)
+    }
+
+    pub(crate) fn require(&self, descriptor: &Descriptor, allows_scripts: bool) -> Result<()> {
+        if self.runs_code && !allows_scripts {
+            return Err(run_script::scripts_are_off());
+        }
         self.missing_on(descriptor).map_or(Ok(()), |kind| Err(unsupported(descriptor, kind).about(self.name)))
     }
 }

@@ -45,8 +45,9 @@ impl Call for Help {
 
     fn run(self, view: &mut View) -> Result<Value> {
         let descriptor = view.engine.descriptor();
+        let allows_scripts = view.engine.settings().scripts.is_some();
         let Some(topic) = self.topic.as_deref().map(str::trim).filter(|topic| !topic.is_empty()) else {
-            let offered = actions::all().iter().filter(|action| action.missing_on(&descriptor).is_none());
+            let offered = actions::all().iter().filter(|action| action.is_offered(&descriptor, allows_scripts));
             return Ok(json!({
                 "workflow": WORKFLOW,
                 "example": {"tool": "execute_transaction", "arguments": {"steps": (actions::find("hole")?.example)()}},
@@ -58,7 +59,7 @@ impl Call for Help {
         if let Ok(action) = actions::find(topic) {
             let mut page = reference(topic, action.schema());
             page["example"] = json!({"tool": "execute_transaction", "arguments": {"steps": (action.example)()}});
-            page["available"] = json!(action.missing_on(&descriptor).is_none());
+            page["available"] = json!(action.is_offered(&descriptor, allows_scripts));
             return Ok(page);
         }
         if let Some(query) = queries::all().iter().find(|query| query.name == topic) {

@@ -57,7 +57,7 @@ impl Call for SystemCapabilities {
         // The rest of the reply takes more room than an ordinary page's.
         const MOST_PER_PAGE: usize = 7;
         let descriptor = view.engine.descriptor();
-        let all = Capabilities::of(&descriptor);
+        let all = Capabilities::with_scripts(&descriptor, view.engine.settings().scripts.as_deref());
         let chosen: Vec<_> =
             all.capabilities.iter().filter(|it| it.key.contains(self.key.as_deref().unwrap_or(""))).collect();
         let paging = Paging { limit: Some(self.paging.limit().min(MOST_PER_PAGE)), ..self.paging };

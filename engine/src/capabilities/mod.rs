@@ -5,7 +5,9 @@ mod audit;
 
 use std::collections::BTreeMap;
 
-use semloop_contracts::{Descriptor, Fingerprint, RECEIPT_SCHEMA_VERSION, ReceiptKind, limits};
+use semloop_contracts::{
+    Confinement, Descriptor, Fingerprint, RECEIPT_SCHEMA_VERSION, ReceiptKind, ScriptRunner, limits,
+};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -115,6 +117,11 @@ pub fn limits() -> BTreeMap<String, Value> {
         ("max_file_bytes", json!(limits::MAX_FILE_BYTES)),
         ("max_texture_bytes", json!(limits::MAX_TEXTURE_BYTES)),
         ("max_texture_pixels", json!(limits::MAX_TEXTURE_PIXELS)),
+        ("max_script_bytes", json!(limits::MAX_SCRIPT_BYTES)),
+        ("max_script_shapes", json!(limits::MAX_SCRIPT_SHAPES)),
+        ("max_script_seconds", json!(limits::MAX_SCRIPT_SECONDS)),
+        ("max_script_memory_bytes", json!(limits::MAX_SCRIPT_MEMORY_BYTES)),
+        ("max_script_file_bytes", json!(limits::MAX_SCRIPT_FILE_BYTES)),
         ("max_request_bytes", json!(limits::MAX_REQUEST_BYTES)),
         ("max_reply_bytes", json!(limits::MAX_REPLY_BYTES)),
         ("max_name_characters", json!(limits::MAX_NAME_CHARS)),
@@ -187,12 +194,19 @@ impl Capability {
 }
 
 impl Capabilities {
+    /// With scripts off.
     pub fn of(provider: &Descriptor) -> Self {
+        Self::with_scripts(provider, None)
+    }
+
+    pub fn with_scripts(provider: &Descriptor, scripts: Option<&dyn ScriptRunner>) -> Self {
+        let is_confined = scripts.is_some_and(|runner| runner.confinement() == Confinement::Required);
         let action = |action: &actions::Definition| {
             let (key, tool) = (format!("action.{}", action.name), Command::Geometry.name());
-            let capability =
+            let mut capability =
                 Capability::new(key, tool, ReceiptKind::Operation, action.effect, action.schema(), provider);
-            Capability { supported: action.missing_on(provider).is_none(), ..capability }
+            capability.guarantees.extend((action.runs_code && is_confined).then(|| "confined".to_owned()));
+            Capability { supported: action.is_offered(provider, scripts.is_some()), ..capability }
         };
         let query = |query: &queries::Definition| {
             Capability::new(

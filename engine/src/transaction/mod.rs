@@ -126,6 +126,8 @@ pub(crate) struct Transaction<'a> {
     stop: Stop,
     pub checks: Checks,
     pub notes: Vec<String>,
+    /// Notes that are true whether or not it commits.
+    pub lasting_notes: Vec<String>,
 }
 
 /// What a run needs besides its steps.
@@ -156,13 +158,16 @@ impl<'a> Transaction<'a> {
             stop: Stop::default(),
             checks: Checks::new(scale.unit),
             notes: Vec::new(),
+            lasting_notes: Vec::new(),
         }
     }
 
     /// Applies and checks every step, then the rules. The host's transaction stays open for the verdict.
     pub fn run(&mut self, steps: Vec<Step>, run: &Run, inspector: &mut Inspector) -> Result<Verified> {
         for (number, step) in (1..).zip(&steps) {
-            step.action.require(&self.host.descriptor).map_err(|error| error.at_step(number))?;
+            step.action
+                .require(&self.host.descriptor, self.shared.settings.scripts.is_some())
+                .map_err(|error| error.at_step(number))?;
         }
         let total = steps.len();
         self.stop = run.ticket.stop.clone();

@@ -3,8 +3,8 @@
 use std::{ops::Deref, sync::Arc};
 
 use semloop_contracts::{
-    Blob, Descriptor, EntityId, ErrorKind, ExactFile, Kind, Measures, Mesh, Result, Shape, ShapeSource,
-    limits::MAX_NEW_ENTITIES,
+    Blob, Descriptor, EntityId, ErrorKind, ExactFile, Kind, Measures, Mesh, Result, ScriptRunner, Shape, ShapeSource,
+    Stop, limits::MAX_NEW_ENTITIES,
 };
 
 use super::{Checks, Transaction};
@@ -60,6 +60,11 @@ impl Scope<'_, '_> {
     /// Tells the caller something, in the receipt.
     pub fn note(&mut self, note: String) {
         self.0.notes.push(note);
+    }
+
+    /// As [`Self::note`], but also if the transaction fails.
+    pub fn lasting_note(&mut self, note: String) {
+        self.0.lasting_notes.push(note);
     }
 
     pub fn entity(&self, target: &Target) -> Result<Arc<Entity>> {
@@ -181,6 +186,19 @@ impl Scope<'_, '_> {
     /// Has the host read a file in one of its `formats`.
     pub fn read_exact(&mut self, format: &str, bytes: Blob) -> Result<ExactFile> {
         self.0.host.call(|provider| provider.read_file(format, bytes, &self.0.stop))
+    }
+
+    /// Has the host write a file in one of its `formats`.
+    pub fn write_exact(&mut self, format: &str, file: ExactFile) -> Result<Blob> {
+        self.0.host.call(|provider| provider.write_file(format, file, &self.0.stop))
+    }
+
+    pub fn script_runner(&self) -> Option<Arc<dyn ScriptRunner>> {
+        self.0.shared.settings.scripts.clone()
+    }
+
+    pub fn stop(&self) -> &Stop {
+        &self.0.stop
     }
 
     /// The geometry of an entity as it is now, or as it was committed.

@@ -81,10 +81,11 @@ impl Writer {
         let mut receipt = draft.receipt(&shared.document, &base, None);
         receipt.validation =
             Validation { passed: outcome.is_ok(), checks: std::mem::take(&mut transaction.checks.rows) };
+        receipt.notes = std::mem::take(&mut transaction.lasting_notes);
         let mut detail = Detail { request: request.plain, lists: None };
         let outcome = outcome.and_then(|(entity_states, change)| {
-            let mut foreseen =
-                Receipt { entity_states, notes: std::mem::take(&mut transaction.notes), ..receipt.clone() };
+            let mut foreseen = Receipt { entity_states, ..receipt.clone() };
+            foreseen.notes.append(&mut transaction.notes);
             describe(&change, &shared.document, &mut foreseen);
             if draft.dry_run {
                 return Ok((foreseen, None));

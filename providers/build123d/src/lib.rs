@@ -1,19 +1,27 @@
 //! The `build123d` provider: a Python worker that makes exact OpenCASCADE solids.
 
 mod install;
+mod scripts;
 
-use std::path::{Path, PathBuf};
+use std::{
+    ffi::OsString,
+    path::{Path, PathBuf},
+};
 
-use semloop_contracts::{Descriptor, ErrorKind};
+use semloop_contracts::{Descriptor, ErrorKind, Result};
 use semloop_remote::{EXACT_MODULES, Endpoint, PYTHON_MODULE, Remote};
 
-pub use self::install::{Progress, install, uninstall};
+pub use self::{
+    install::{Progress, install, uninstall},
+    scripts::Scripts,
+};
 
 const FILES: &[(&str, &str)] = &semloop_remote::bundle!(
     "../python/":
     "assemblies.py",
     "bodies.py",
     "booleans.py",
+    "confinement.py",
     "contents.py",
     "descriptor.json",
     "features.py",
@@ -22,9 +30,12 @@ const FILES: &[(&str, &str)] = &semloop_remote::bundle!(
     "main.py",
     "meshes.py",
     "profiles.py",
+    "script_main.py",
+    "scripting.py",
     "solids.py",
     "splines.py",
     "sweeps.py",
+    "system_calls.py",
     "tessellation.py",
     "topology.py"
 );
@@ -41,17 +52,22 @@ pub fn descriptor() -> Descriptor {
 pub fn provider(home: &Path) -> Remote {
     let folder = folder(home);
     Remote::lazy(descriptor(), move || {
-        let python = match std::env::var_os(PYTHON_VARIABLE).filter(|path| !path.is_empty()) {
-            Some(python) => python,
-            None => install::installed_python(&folder)?.into(),
-        };
-        let files = [FILES, EXACT_MODULES, &[PYTHON_MODULE]].concat();
-        let bridge = semloop_remote::unpack(&folder, &files).map_err(|error| {
-            ErrorKind::ProviderUnavailable.because(format!("the bridge cannot be put in {}: {error}", folder.display()))
-        })?;
+        let (python, bridge) = python_and_bridge(&folder)?;
         // Isolated, so that no PYTHONPATH or module in the working directory can take the bridge's place.
         Ok(Endpoint::Command(python, vec!["-I".into(), bridge.join("main.py").into()]))
     })
+}
+
+fn python_and_bridge(folder: &Path) -> Result<(OsString, PathBuf)> {
+    let python = match std::env::var_os(PYTHON_VARIABLE).filter(|path| !path.is_empty()) {
+        Some(python) => python,
+        None => install::installed_python(folder)?.into(),
+    };
+    let bridge =
+        semloop_remote::unpack(folder, &[FILES, EXACT_MODULES, &[PYTHON_MODULE]].concat()).map_err(|error| {
+            ErrorKind::ProviderUnavailable.because(format!("the bridge cannot be put in {}: {error}", folder.display()))
+        })?;
+    Ok((python, bridge))
 }
 
 fn folder(home: &Path) -> PathBuf {
