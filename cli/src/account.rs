@@ -90,6 +90,9 @@ pub fn export(reply: &Reply) -> String {
     if result["format"] == "png" {
         return format!("Wrote {file}: {} × {} pixels.", result["width"], result["height"]);
     }
+    if result["area"].is_null() && result["parts"].is_null() {
+        return format!("Wrote {file}: {} bytes.", result["size_bytes"]);
+    }
     let pieces = match result["triangles"].as_u64() {
         Some(triangles) => format!("{triangles} triangles"),
         None => format!("exact geometry in {} part(s)", result["parts"]),

@@ -61,6 +61,7 @@ impl Audit {
 fn describe(all: &Capabilities) {
     let refused = all.capabilities.iter().filter(|it| !it.supported).filter_map(|it| it.key.strip_prefix("action."));
     let or_none = |names: Vec<&str>| if names.is_empty() { "none".to_owned() } else { printable(&names.join(", ")) };
+    all.caveat.iter().for_each(|caveat| say(printable(caveat)));
     say(format!("Curved faces: {}", if all.exact { "exact" } else { "faceted" }));
     say(format!("Host: {}", if all.live { "live, beside a person" } else { "headless" }));
     say(format!("Cost of an edit follows: {}", if all.reports_changes { "the change" } else { "the whole model" }));

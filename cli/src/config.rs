@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::{
     Succeeded,
-    hosts::default_root,
+    hosts::{Name, Reached, default_root},
     listen::{Http, Listen},
     say,
     serve::Tools,
@@ -34,6 +34,12 @@ pub struct PrintConfig {
     /// Which tools the server has
     #[arg(long, value_name = "SET", default_value = "default")]
     tools: Tools,
+    /// The CAD host [default: builtin]
+    #[arg(long, conflicts_with = "http")]
+    provider: Option<Name>,
+    /// Work in the running program
+    #[arg(long, requires = "provider")]
+    live: bool,
     #[command(flatten)]
     listen: Listen,
 }
@@ -62,9 +68,17 @@ impl PrintConfig {
         let program = std::env::current_exe().map_err(failed)?;
         let root = std::path::absolute(self.root.clone().map_or_else(default_root, Ok)?).map_err(failed)?;
         let name = self.client.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default();
-        let document = root.join(format!("{name}.semloop"));
+        let provider = self.provider.map(|provider| provider.to_string());
+        let suffix = provider.as_ref().map(|provider| format!("-{provider}")).unwrap_or_default();
+        let document = root.join(format!("{name}{suffix}.semloop"));
         let [command, root, document] = [&program, &root, &document].map(|path| path.to_string_lossy());
-        let mut args = vec!["serve", "--root", &root, "--doc", &document];
+        let mut args = vec!["serve", "--root", &root];
+        match self.provider.map(|provider| provider.reach(self.live)).transpose()? {
+            // The journal follows the document that is open in the program.
+            Some(Reached::Live(_)) => args.push("--live"),
+            _ => args.extend(["--doc", &document]),
+        }
+        args.extend(provider.iter().flat_map(|provider| ["--provider", provider]));
         if self.tools == Tools::Cdt {
             args.extend(["--tools", "cdt"]);
         }

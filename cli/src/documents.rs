@@ -4,13 +4,24 @@ use std::path::PathBuf;
 
 use clap::Args;
 use semloop_contracts::Result;
-use semloop_engine::store::{self, Document, Entry};
+use semloop_engine::{
+    program_of,
+    store::{self, Document, Entry},
+};
 use serde_json::json;
 
 use crate::{Succeeded, account::printable, person, say};
 
+/// A host's own file stands for the journal beside it.
+fn journal(text: &str) -> Result<PathBuf> {
+    let (path, beside) =
+        (PathBuf::from(text), [".semloop", ".live.semloop"].map(|end| PathBuf::from(text.to_owned() + end)));
+    Ok(beside.into_iter().find(|journal| program_of(&path).is_some() && journal.exists()).unwrap_or(path))
+}
+
 #[derive(Args)]
 pub struct Log {
+    #[arg(value_parser = journal)]
     doc: PathBuf,
     /// Show only the newest N entries
     #[arg(short = 'n', long, value_name = "N")]
@@ -42,6 +53,7 @@ fn line(Entry { time, event, standing, .. }: &Entry) -> String {
 
 #[derive(Args)]
 pub struct Diff {
+    #[arg(value_parser = journal)]
     doc: PathBuf,
     /// A checkpoint, or a revision's number from `semloop log`
     from: String,
@@ -65,6 +77,7 @@ impl Diff {
 
 #[derive(Args)]
 pub struct Verify {
+    #[arg(value_parser = journal)]
     doc: PathBuf,
 }
 
@@ -88,6 +101,7 @@ impl Verify {
 
 #[derive(Args)]
 pub struct Shrink {
+    #[arg(value_parser = journal)]
     doc: PathBuf,
     /// How many of the newest commits can still be undone
     #[arg(long, value_name = "N", default_value_t = 100)]

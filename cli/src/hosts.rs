@@ -8,7 +8,7 @@ use std::{
 use clap::{Args, ValueEnum};
 use semloop_builtin::Builtin;
 use semloop_contracts::{ErrorKind, Provider, Result};
-use semloop_engine::{Engine, Settings, store::Document};
+use semloop_engine::{Engine, Settings, program_of, store::Document};
 use semloop_remote::{Endpoint, Patience, Remote, live};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -154,7 +154,8 @@ impl HostChoice {
 
     /// The chosen provider, or else the document's own. A document never names a command to run.
     pub fn provider_for(&self, document: Option<&Path>) -> Result<Box<dyn Provider>> {
-        let own = document.filter(|_| !self.is_given()).map(Document::provider_of).transpose()?.flatten();
+        let provider_of = |path| program_of(path).map_or_else(|| Document::provider_of(path), |it| Ok(Some(it.into())));
+        let own = document.filter(|_| !self.is_given()).map(provider_of).transpose()?.flatten();
         let Some(own) = own else { return self.provider() };
         let unknown = |_| {
             ErrorKind::ProviderUnavailable
@@ -162,6 +163,19 @@ impl HostChoice {
                 .with_hint("Give its bridge with --provider-command or --provider-socket.")
         };
         Name::from_str(&own, false).map_err(unknown)?.reach(self.live).map(Reached::provider)
+    }
+
+    /// The built-in provider that is asked to work in a running program, if one is.
+    pub fn live_name(&self) -> Result<Option<Name>> {
+        match self.provider {
+            Some(name) => Ok(Some(name).filter(|name| self.live || !name.has_headless_mode())),
+            None => (self.live && !self.is_given()).then(Name::running).transpose(),
+        }
+    }
+
+    /// The same choice, with the provider named.
+    pub fn naming(self, name: Name) -> Self {
+        Self { provider: Some(name), ..self }
     }
 
     pub fn open(&self, document: &Path, settings: Settings) -> Result<Engine> {

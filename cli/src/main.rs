@@ -12,6 +12,7 @@ mod run;
 mod scripts;
 mod serve;
 mod setup;
+mod support_bundle;
 mod token;
 
 use std::process::ExitCode;
@@ -51,6 +52,8 @@ enum Command {
     Host(setup::Host),
     /// Try each host, and say how to mend what does not work
     Doctor(doctor::Doctor),
+    /// Gather versions, probe results and logs for a report, and never a token or a model
+    SupportBundle(support_bundle::SupportBundle),
     /// Run the conformance scenarios on a provider
     Conform(conform::Conform),
 }
@@ -84,6 +87,7 @@ fn dispatch(command: Command) -> Result<Succeeded> {
         Command::Audit(command) => command.execute(),
         Command::Host(command) => command.execute(),
         Command::Doctor(command) => command.execute(),
+        Command::SupportBundle(command) => command.execute(),
         Command::Conform(command) => command.execute(),
     }
 }

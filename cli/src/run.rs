@@ -2,7 +2,12 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use semloop_contracts::{ErrorKind, Receipt, Result};
-use semloop_engine::{Caller, Command, Engine, Root, Settings, calls::ModelExport, plan, rules::OwnerRules};
+use semloop_engine::{
+    Caller, Command, Engine, Root, Settings,
+    calls::{ModelExport, ModelSave},
+    plan,
+    rules::OwnerRules,
+};
 use serde_json::{Value, json};
 
 use crate::{
@@ -17,7 +22,7 @@ pub struct Run {
     /// The arguments of `execute_transaction`, as JSON
     #[arg(value_name = "PLAN.json")]
     plan: PathBuf,
-    /// The document to change, created if it is missing. Without it, only the exports are kept
+    /// The .semloop document or the .FCStd or .blend file to change, created if it is missing. Without it, only the exports are kept
     #[arg(long, value_name = "FILE")]
     doc: Option<PathBuf>,
     /// Write the result as .3mf, .stl, .obj, .png or, with an exact provider, .step, .iges or .brep; may be repeated
@@ -84,6 +89,10 @@ impl Run {
             provider,
             Settings { owner_rules, scripts: self.scripts.runner()?, ..Settings::new(root) },
         )?;
+        // As with exports, a file that could not be saved must be known before the commit.
+        if let Some(conflict) = engine.catch_up(&Caller::default())?.filter(|_| saves_file(&engine)) {
+            return Err(ErrorKind::ModelSaveFailed.because("the plan was not run").with_hint(conflict));
+        }
         let actions = account::actions_of(&arguments);
         let receipt = engine.execute(Command::Transaction, arguments, &Caller::named(person("run")));
         say(if self.json { json!(receipt).to_string() } else { account::receipt(&receipt, &actions) });
@@ -91,6 +100,14 @@ impl Run {
             for name in engine.dormant_owner_rules() {
                 eprintln!("Note: the rule {name:?} names an entity that is not in the document.");
             }
+        }
+        if receipt.committed && saves_file(&engine) {
+            let saved = engine.call(Ok(ModelSave::default()), &Caller::named(person("run"))).reply;
+            if let Some(error) = &saved.error {
+                complain(error);
+                return Ok(false);
+            }
+            eprintln!("Saved {}.", account::printable(saved.result["path"].as_str().unwrap_or_default()));
         }
         Ok(receipt.error.is_none() && self.export(&engine, &receipt, exports))
     }
@@ -112,4 +129,9 @@ impl Run {
         }
         succeeded
     }
+}
+
+/// In a running program, saving is left to its user.
+fn saves_file(engine: &Engine) -> bool {
+    engine.user_file().is_some() && !engine.descriptor().live
 }

@@ -22,7 +22,7 @@ pub enum Tools {
 
 #[derive(Args)]
 pub struct Serve {
-    /// The document, created if it is missing [default: default.semloop in the root]
+    /// A .semloop document or a .FCStd, .blend or .skp file, created if it is missing [default: one in the root]
     #[arg(long, value_name = "FILE")]
     doc: Option<PathBuf>,
     /// The only folder in which tools read and write files [default: a folder in your data directory]
@@ -49,10 +49,14 @@ impl Serve {
         // Before the document, so that a port in use leaves no new file behind.
         let bound = http.map(|http| http.bind()).transpose()?;
         let root = Root::confined(&self.root.map_or_else(default_root, Ok)?)?;
-        let document = self.doc.unwrap_or_else(|| root.path().join("default.semloop"));
+        let followed = if self.doc.is_none() { self.host.live_name()? } else { None };
+        let default = followed.map_or("default.semloop".to_owned(), |name| format!("{name}-live.semloop"));
+        let document = self.doc.unwrap_or_else(|| root.path().join(default));
+        let host = followed.into_iter().fold(self.host, HostChoice::naming);
         tracing::info!("serving {}, with files under {}", document.display(), root.path().display());
         let settings = Settings { owner_rules, scripts: self.scripts.runner()?, ..Settings::new(root) };
-        let session = Session::new(&document, Box::new(move |path| self.host.open(path, settings.clone())))?;
+        let session = Session::new(&document, Box::new(move |path| host.open(path, settings.clone())))?;
+        let session = if followed.is_some() { session.following_host() } else { session };
         for name in session.engine().dormant_owner_rules() {
             tracing::warn!(
                 "the rule {name:?} names an entity that is not in the document; it applies once there is one"

@@ -12,7 +12,7 @@ use semloop_contracts::{Descriptor, Error, ErrorKind, Provider, Receipt, Result,
 use serde_json::Value;
 
 use crate::{
-    files::Root,
+    files::{DigestCache, Root, UserFile, is_user_file, journal_of, program_of},
     host::Host,
     receipts::{Command, Draft},
     request::Request,
@@ -85,6 +85,8 @@ pub(crate) struct Activity {
     pub doubtful: HashMap<String, i64>,
     /// A quarantine that could not be journalled.
     pub quarantine: Option<Event>,
+    /// Why the last look at a live host failed, if it did.
+    pub host_trouble: Option<Error>,
 }
 
 pub(crate) struct Shared {
@@ -92,6 +94,9 @@ pub(crate) struct Shared {
     pub settings: Settings,
     pub descriptor: Mutex<Descriptor>,
     pub activity: Mutex<Activity>,
+    /// The file that the journal is named after.
+    pub user_file: Option<UserFile>,
+    pub digests: DigestCache,
 }
 
 impl Shared {
@@ -163,8 +168,16 @@ impl Engine {
     const DISK_PATIENCE: Duration = Duration::from_secs(600);
 
     /// Opens a document, and creates it if it is missing. The host is not started until it is needed.
+    ///
+    /// For a file in the host's own format, the document is the journal beside it.
     pub fn open(path: &Path, provider: Box<dyn Provider>, settings: Settings) -> Result<Self> {
         let descriptor = provider.descriptor();
+        if let Some(program) = program_of(path).filter(|_| !is_user_file(path, &descriptor)) {
+            return Err(ErrorKind::ModelOpenFailed
+                .because(format!("the provider `{}` cannot open {}", descriptor.name, path.display()))
+                .with_hint(format!("Such files need `--provider {program}`.")));
+        }
+        let path = &journal_of(path, &descriptor);
         let document = Arc::new(Document::open_or_create(path, &descriptor)?);
         let own = document.provider()?;
         if own != descriptor.name {
@@ -172,8 +185,21 @@ impl Engine {
                 .because(format!("{} belongs to the provider `{own}`, not `{}`", path.display(), descriptor.name))
                 .with_hint("Leave the provider out, and the document's own is used."));
         }
+        if let Some(followed) = document.last_seen().standing.ties.document.as_ref().filter(|_| !descriptor.live) {
+            return Err(ErrorKind::ModelOpenFailed
+                .because(format!("{} follows {:?} in the running program", path.display(), followed.name))
+                .with_hint("Pass --live."));
+        }
+        let user_file = UserFile::of_journal(document.path(), &descriptor);
         let host = Host::new(provider, document.clone());
-        let shared = Arc::new(Shared { document, settings, descriptor: descriptor.into(), activity: Mutex::default() });
+        let shared = Arc::new(Shared {
+            document,
+            settings,
+            descriptor: descriptor.into(),
+            activity: Mutex::default(),
+            user_file,
+            digests: Mutex::default(),
+        });
         let ((jobs, queue), (alive, writer_ended)) = (mpsc::channel(), mpsc::channel());
         let writer = Writer::new(shared.clone(), host);
         // Kernels recurse deeply on large meshes.

@@ -1,13 +1,23 @@
 //! The engine's side of a provider: it survives panics, and compares what the host reports with the model.
 
+mod native;
+mod rebuild;
+mod tables;
+
 use std::{
     collections::BTreeMap,
     panic::{AssertUnwindSafe, catch_unwind},
     sync::Arc,
 };
 
-use semloop_contracts::{Descriptor, EntityFacts, EntityId, ErrorKind, Provider, Result};
+use semloop_contracts::{Briefing, Descriptor, EntityFacts, EntityId, ErrorKind, Provider, Result};
 
+pub(crate) use self::{
+    native::sparing_native,
+    rebuild::Instruction,
+    tables::{gather, unmet_rows},
+};
+use self::{rebuild::Backlog, tables::Implied};
 use crate::{
     model::{Change, Entity, Model},
     store::{Document, HostStamp, State},
@@ -22,6 +32,9 @@ pub(crate) struct Host {
     pub holds: Option<u32>,
     /// A host reports a change only once. Set while a report may have been lost, so that a rescan takes its place.
     report_lost: bool,
+    pub briefing: Briefing,
+    backlog: Backlog,
+    implied: Implied,
 }
 
 /// Runs `work`, and turns a panic into its message.
@@ -35,10 +48,13 @@ pub(crate) fn survive<T>(work: impl FnOnce() -> T) -> Result<T, String> {
 impl Host {
     pub fn new(provider: Box<dyn Provider>, document: Arc<Document>) -> Self {
         let descriptor = provider.descriptor();
-        Self { stamp: HostStamp::of(&descriptor), descriptor, provider, document, holds: None, report_lost: false }
+        let (stamp, (holds, report_lost, briefing, backlog, implied)) =
+            (HostStamp::of(&descriptor), Default::default());
+        Self { stamp, descriptor, provider, document, holds, report_lost, briefing, backlog, implied }
     }
 
     pub fn call<T>(&mut self, work: impl FnOnce(&mut dyn Provider) -> Result<T>) -> Result<T> {
+        self.provider.brief(self.briefing);
         match survive(|| work(self.provider.as_mut())) {
             Ok(Err(error)) if error.kind == ErrorKind::ProviderUnavailable => {
                 self.holds = None;
@@ -52,13 +68,16 @@ impl Host {
         }
     }
 
-    /// Replaces whatever the host has with the document's state.
-    pub fn load(&mut self, state: &State) -> Result<()> {
+    /// Replaces whatever the host has with the document's state. Gives what is known to differ even so.
+    pub fn load(&mut self, state: &State) -> Result<Vec<Change>> {
         self.holds = None;
+        if self.keeps_log() || self.has_tables() {
+            return self.rebuild(state).inspect(|_| self.now_holds(state));
+        }
         let shapes = self.document.clone();
         self.call(|provider| provider.load(&mut state.model.iter().map(|entity| entity.facts()), shapes))?;
         self.now_holds(state);
-        Ok(())
+        Ok(Vec::new())
     }
 
     /// Connects to a live host as it is.
@@ -69,7 +88,7 @@ impl Host {
         Ok(())
     }
 
-    fn now_holds(&mut self, state: &State) {
+    pub fn now_holds(&mut self, state: &State) {
         // A host tells its version only once it has started.
         self.descriptor = self.provider.descriptor();
         self.stamp = HostStamp::of(&self.descriptor);
@@ -82,6 +101,11 @@ impl Host {
         let changes = if must_rescan { self.rescan(model) } else { self.reported(model, suspects) }?;
         self.report_lost = false;
         Ok(changes)
+    }
+
+    /// For changes that the host has reported and the document has not taken in.
+    pub fn lose_report(&mut self) {
+        self.report_lost = true;
     }
 
     fn reported(&mut self, model: &Model, suspects: impl IntoIterator<Item = EntityId>) -> Result<Vec<Change>> {

@@ -24,5 +24,5 @@ pub mod wording;
 mod writer;
 
 pub use engine::{Caller, Engine, Settings};
-pub use files::Root;
+pub use files::{Root, is_user_file, journal_of, program_of};
 pub use receipts::Command;

@@ -71,6 +71,10 @@ impl Tool {
 
     /// Blocks until the tool is done.
     pub fn run(&self, session: &Session, arguments: Value, caller: &Caller) -> Reply {
+        if !matches!(self.name, "help" | "system_status" | "system_capabilities" | "model_open" | "model_list") {
+            // If the host does not answer, the tool itself finds that out and says so.
+            let _ = session.settle(caller);
+        }
         (self.run)(self, session, arguments, caller)
     }
 }

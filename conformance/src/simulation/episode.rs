@@ -203,6 +203,8 @@ impl Episode {
             let changed = differing(&before, &self.ledger.head().entities);
             assert!(self.has_outside_edit || self.ledger.quarantined, "Framed: an outside edit that nobody made");
             self.ledger.unseen.extend(changed);
+            let revision = self.ledger.number();
+            self.ledger.by_hand.extend(self.traits.live.then_some(revision));
             self.ledger.unseen.retain(|id| edited.parts.contains_key(id));
             self.has_outside_edit = false;
             self.tally.count("outside edit recorded");

@@ -22,6 +22,8 @@ pub struct Ledger {
     pub revisions: Vec<Revision>,
     /// The parts that a person changed, and no transaction since.
     pub unseen: Ids,
+    /// The revisions that a person made in a live host.
+    pub by_hand: Vec<usize>,
     pub checkpoints: Vec<(String, usize)>,
     pub quarantined: bool,
 }
@@ -41,6 +43,15 @@ impl Ledger {
 
     pub fn number(&self) -> usize {
         self.revisions.len() - 1
+    }
+
+    /// Whether a person has changed a part since a revision, and not changed it back before our next edit of it.
+    fn has_handiwork(&self, id: u32, since: usize) -> bool {
+        let at = |revision: usize| self.revisions[revision].entities.get(&id);
+        let edits: Vec<usize> = (since + 1..=self.number()).filter(|edit| at(*edit) != at(edit - 1)).collect();
+        let is_by_hand = |edit: &usize| self.by_hand.contains(edit);
+        let mut runs = edits.chunk_by(|one, next| is_by_hand(one) == is_by_hand(next));
+        runs.any(|run| is_by_hand(&run[0]) && at(run[0] - 1) != at(run[run.len() - 1]))
     }
 
     /// What a sound host and disk must make of a request.
@@ -72,7 +83,7 @@ impl Ledger {
                 world = World { last_id: world.last_id, ..earlier.world.clone() };
                 // Equal parts can differ in their triangles, and a restore brings those back too.
                 let changed = differing(&head.entities, &earlier.entities);
-                if !changed.is_disjoint(&unguarded) {
+                if !changed.is_disjoint(&unguarded) || changed.iter().any(|id| self.has_handiwork(*id, *revision)) {
                     return Forecast::Fails(ErrorKind::StaleEntityState, Some(1));
                 }
                 changed

@@ -76,6 +76,14 @@ impl<'a> DocumentImport<'a> {
     }
 
     fn operations(&self, facts: EntityFacts, is_native: bool, scope: &Scope) -> Result<Vec<HostOp>> {
+        if facts.body == Body::Foreign {
+            let message = format!("{facts} is an object of its host's own, with no shape that could be copied");
+            return Err(ErrorKind::UnsupportedObjectType
+                .because(message)
+                .with_hint("Export the rest, and import that."));
+        }
+        // Only its shape comes along.
+        let facts = EntityFacts { native: None, ..facts };
         let Some(key) = facts.shape().map(|shape| shape.key) else {
             return Ok(vec![HostOp::Put { facts: Box::new(facts) }]);
         };

@@ -1,10 +1,14 @@
 use schemars::JsonSchema;
-use semloop_contracts::{HostOp, OpKind, Result};
+use semloop_contracts::{EntityId, ErrorKind, HostOp, OpKind, Result};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Action, Effect, Plan, maker::example_plate};
-use crate::{request::NumberOrText, transaction::Scope};
+use crate::{
+    model::{Change, Model},
+    request::NumberOrText,
+    transaction::Scope,
+};
 
 /// Returns the whole model, with its rules and locks, to an earlier state. It is a new commit, so it can be undone too.
 #[derive(Deserialize, JsonSchema)]
@@ -24,6 +28,7 @@ impl Action for Restore {
     fn plan(self, scope: &mut Scope) -> Result<Plan> {
         let (standing, earlier) = scope.document().model_at(&self.to.0)?;
         let changes = scope.model().changes_to(&earlier);
+        spare_outside_edits(standing.revision, &earlier, &changes, scope)?;
         let operations = changes.iter().map(|change| match &change.after {
             Some(entity) => HostOp::Restore { facts: Box::new(entity.facts().clone()) },
             None => HostOp::Delete { id: change.id },
@@ -43,4 +48,23 @@ impl Action for Restore {
             ..Plan::default()
         })
     }
+}
+
+/// Refuses to undo what a person did, in a live host or in their file.
+fn spare_outside_edits(revision: u32, earlier: &Model, changes: &[Change], scope: &Scope) -> Result<()> {
+    let host = scope.descriptor();
+    if !host.live && host.program.document_format.is_none() {
+        return Ok(());
+    }
+    let theirs = scope.document().changed_outside_since(revision)?;
+    let is_theirs = |id| theirs.as_ref().is_none_or(|theirs| theirs.contains(&id));
+    let entities = changes.iter().filter(|change| is_theirs(change.id)).map(|change| change.entity().to_string());
+    let rows = is_theirs(EntityId(0)).then(|| "materials, tags, scenes or parameters".to_owned());
+    let undone: Vec<String> = entities.chain(rows.filter(|_| !scope.model().same_tables(earlier))).collect();
+    if undone.is_empty() {
+        return Ok(());
+    }
+    Err(ErrorKind::StaleEntityState
+        .because(format!("this would undo a person's work on {}", crate::wording::list(undone, 4)))
+        .with_hint("No guard allows that. Restore a revision after their edit (`history` lists it), or use new steps."))
 }

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use glam::DMat4;
 use schemars::JsonSchema;
-use semloop_contracts::{Body, EntityId, EntityState, Kind, Result, ShapeSource, Unit};
+use semloop_contracts::{Body, EntityId, EntityState, Kind, Native, Result, ShapeSource, Unit};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -24,7 +24,7 @@ impl Call for DocumentInfo {
 
     fn run(self, view: &mut View) -> Result<Value> {
         let (state, shared) = (view.refresh()?, &view.engine.shared);
-        Ok(json!({
+        let mut info = json!({
             "file": shared.document.path().to_string_lossy(),
             "provider": view.engine.descriptor().name,
             "unit": state.model.tables().unit,
@@ -32,7 +32,16 @@ impl Call for DocumentInfo {
             "active_entity_count": state.model.active_count(),
             "rule_count": state.model.tables().rules.len() + shared.settings.owner_rules.len(),
             "quarantine": shared.quarantine(&state),
-        }))
+        });
+        if let Some(file) = view.engine.user_file() {
+            (info["journal"], info["file"]) = (info["file"].take(), json!(file.to_string_lossy()));
+        }
+        match &state.standing.ties.document {
+            Some(document) => info["host_document"] = json!({"name": document.name, "path": document.path}),
+            None if view.engine.user_file().is_some() => info["unsaved"] = json!(state.standing.is_unsaved()),
+            None => {}
+        }
+        Ok(info)
     }
 }
 
@@ -103,6 +112,7 @@ fn brief(state: EntityState) -> Value {
         ("material", json!(state.material)),
         ("hidden", json!(state.hidden.then_some(true))),
         ("locked", json!(state.locked.then_some(true))),
+        ("native", json!(state.native.map(|native| Native { state: None, ..*native }))),
     ];
     for (key, value) in optional.into_iter().filter(|(_, value)| !value.is_null()) {
         row[key] = value;

@@ -6,6 +6,8 @@ mod definitions;
 mod entities;
 mod help;
 mod history;
+mod host_files;
+mod looking;
 mod outputs;
 mod pictures;
 pub mod queries;
@@ -72,15 +74,9 @@ pub struct View<'a> {
 }
 
 impl View<'_> {
-    /// The newest committed state. A live host is first asked what a person did, unless it is busy.
+    /// The newest committed state, with what a person did in a live host or in their file.
     fn refresh(&mut self) -> Result<Arc<State>> {
-        let is_idle = || self.engine.shared.activity.lock().running.is_none();
-        if self.engine.shared.descriptor.lock().live && is_idle() {
-            let look =
-                |writer: &mut Writer, ticket: &crate::ticket::Ticket| ticket.start().and_then(|()| writer.sync());
-            // What is committed can be read even if the host cannot.
-            let _ = self.engine.ask("a look at the host".to_owned(), Duration::from_secs(2), self.caller, look);
-        }
+        self.warning = self.engine.catch_up(self.caller)?;
         self.state = self.engine.document().state()?;
         Ok(self.state.clone())
     }

@@ -1,7 +1,7 @@
 //! Files. All but exact ones are made from the document alone, and never wait for a step.
 
 use schemars::JsonSchema;
-use semloop_contracts::{Descriptor, ErrorKind, ReceiptKind, Result};
+use semloop_contracts::{Body, Descriptor, ErrorKind, Export, HostDocument, ReceiptKind, Result};
 use semloop_geometry::{
     files::{collada::Packing, image},
     render,
@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     Root,
-    files::{ExactExport, FileKind, MeshFormat, Staged, export_meshes, extension, seal},
+    files::{ExactExport, FileKind, MeshFormat, Staged, export_meshes, extension, program_of, seal},
     model::Occurrence,
     request::{Target, UnitChoice},
     store::EXTENSION,
@@ -27,9 +27,11 @@ enum Output {
     Meshes(MeshFormat),
     Exact(&'static str),
     Picture(Painter),
+    HostDocument,
+    ByHost,
 }
 
-/// Writes .3mf, .stl, .obj, .dae, .kmz, .png, .jpg or, on an exact provider, .step, .iges or .brep. The file is read back and measured before it takes its name.
+/// Writes .3mf, .stl, .obj, .dae, .kmz, .png, .jpg or, on an exact provider, .step, .iges or .brep; a program adds its own formats. The file is read back and measured before it takes its name.
 #[derive(Deserialize, JsonSchema)]
 pub struct ModelExport {
     /// Relative to the root folder. The extension chooses the format.
@@ -49,12 +51,26 @@ pub struct ModelExport {
     /// Default: three quarters of `size`.
     #[schemars(range(min = 48, max = 8192))]
     height: Option<u32>,
+    /// Whether the host writes even those of its `exports` that the engine could.
+    #[serde(skip)]
+    prefers_host: bool,
 }
 
 impl ModelExport {
     pub fn to(file: String, overwrite: bool) -> Self {
         let overwrite = Some(overwrite);
-        Self { file, targets: None, overwrite, unit: None, view: None, scene: None, size: None, height: None }
+        let (targets, unit, view, scene, size, height, prefers_host) = Default::default();
+        Self { file, targets, overwrite, unit, view, scene, size, height, prefers_host }
+    }
+
+    #[must_use]
+    pub fn preferring_host(self) -> Self {
+        Self { prefers_host: true, ..self }
+    }
+
+    fn pixels(&self) -> [u32; 2] {
+        let width = self.size.unwrap_or(1024);
+        [width, self.height.unwrap_or(width * 3 / 4)]
     }
 
     /// Refuses what can be known to fail before there is a model.
@@ -64,11 +80,19 @@ impl ModelExport {
 
     fn output(&self, root: &Root, descriptor: &Descriptor) -> Result<Output> {
         root.check_destination(&self.file, self.overwrite == Some(true))?;
-        Ok(match extension(&self.file).as_str() {
+        let (format, program) = (extension(&self.file), &descriptor.program);
+        Ok(match format.as_str() {
+            _ if program.document_format.as_ref() == Some(&format) && self.targets.is_some() => {
+                return Err(ErrorKind::InvalidArgument
+                    .because(format!("a .{format} file holds the whole document, so it takes no `targets`")));
+            }
+            _ if program.document_format.as_ref() == Some(&format) => Output::HostDocument,
+            _ if program.exports.contains(&format) && self.prefers_host => Output::ByHost,
             "png" => Output::Picture(render::png),
             "jpg" | "jpeg" => Output::Picture(render::jpeg),
             "dae" => Output::Meshes(MeshFormat::Collada(Packing::Dae)),
             "kmz" => Output::Meshes(MeshFormat::Collada(Packing::Kmz)),
+            _ if program.exports.contains(&format) && FileKind::from_extension(&format).is_none() => Output::ByHost,
             _ => match FileKind::of(&self.file, descriptor, ErrorKind::ModelExportFailed)? {
                 FileKind::Mesh(format) => Output::Meshes(MeshFormat::Plain(format)),
                 FileKind::Exact(format) => Output::Exact(format),
@@ -77,8 +101,7 @@ impl ModelExport {
     }
 
     fn picture(&self, occurrences: &[Occurrence], paint: Painter, staged: Staged, view: &View) -> Result<Value> {
-        let width = self.size.unwrap_or(1024);
-        let size = [width, self.height.unwrap_or(width * 3 / 4)];
+        let size @ [width, _] = self.pixels();
         let options = pictures::options(self.view, self.scene.as_deref(), size, view)?;
         let items = pictures::items(occurrences, view)?;
         let bytes = paint(&items, &options);
@@ -98,7 +121,14 @@ impl Call for ModelExport {
         let (root, unit) = (&view.engine.settings().root, view.choose_unit(self.unit));
         let output = self.output(root, &view.engine.descriptor())?;
         let occurrences = view.refresh()?.model.shown(self.targets.as_deref())?;
-        if occurrences.is_empty() {
+        let is_by_host = matches!(output, Output::HostDocument | Output::ByHost);
+        let shapeless = view.state.model.iter().filter(|it| it.body == Body::Foreign && !it.properties.hidden);
+        let shapeless: Vec<String> = shapeless.map(ToString::to_string).collect();
+        if !(is_by_host || shapeless.is_empty() || self.targets.is_some()) {
+            let left_out = format!("Left out, having no usable shape: {}.", crate::wording::list(&shapeless, 4));
+            view.warning = Some(view.warning.take().map_or(left_out.clone(), |other| format!("{other} {left_out}")));
+        }
+        if occurrences.is_empty() && !is_by_host {
             return Err(ErrorKind::ModelExportFailed
                 .because("there is nothing to export")
                 .with_hint("The model is empty, or all of it is hidden. `targets` can name hidden entities."));
@@ -110,6 +140,14 @@ impl Call for ModelExport {
             Output::Exact(format) => {
                 let export = ExactExport::new(&occurrences, document, format)?;
                 view.with_host(Self::NAME, move |provider, stop| export.run(provider, stop, staged, unit))?
+            }
+            Output::HostDocument => {
+                view.save_host_document(Some(&self.file), self.overwrite == Some(true))?.unwrap_or_default()
+            }
+            Output::ByHost => {
+                let format = extension(&self.file);
+                let [width, height] = self.pixels().map(|side| matches!(&*format, "png" | "jpg").then_some(side));
+                view.export_by_host(Export { format, ids: Vec::new(), width, height }, self.targets.clone(), staged)?
             }
             Output::Picture(paint) => self.picture(&occurrences, paint, staged, view)?,
         };
@@ -124,16 +162,18 @@ impl Call for ModelExport {
 /// Moves the server to another document. The one that was open is already saved.
 #[derive(Deserialize, JsonSchema)]
 pub struct ModelOpen {
-    /// A name that ends in .semloop, relative to the root folder.
+    /// A .semloop document, or a .FCStd, .blend or .skp file, relative to the root folder.
     pub file: String,
     /// Starts an empty document if there is no such file.
     pub create: Option<bool>,
+    /// Takes a host's file as it is on disk, in place of commits that were not saved to it.
+    pub reload: Option<bool>,
 }
 
-/// Saves a copy of the document, with its history. The open document needs no saving: every commit is on disk.
-#[derive(Deserialize, JsonSchema)]
+/// Saves a copy of the document, with its history. Every commit is on disk already, but reaches a .FCStd, .blend or .skp file only by this.
+#[derive(Default, Deserialize, JsonSchema)]
 pub struct ModelSave {
-    /// A name that ends in .semloop, relative to the root folder. The server stays on the open document.
+    /// A .semloop name or one in the host's own format, relative to the root folder. The server stays on the open document.
     file: Option<String>,
     overwrite: Option<bool>,
     /// Also keeps it as accepted/SHA256.semloop, for the query `verify_artifact`.
@@ -146,7 +186,23 @@ impl Call for ModelSave {
 
     fn run(self, view: &mut View) -> Result<Value> {
         let (settings, document) = (view.engine.settings(), view.engine.document());
+        let format = view.engine.descriptor().program.document_format;
+        let is_hosts = self.file.as_ref().is_some_and(|file| format == Some(extension(file)));
+        let has_file = view.engine.user_file().is_some() || (format.is_some() && view.engine.descriptor().live);
+        if is_hosts && self.seal == Some(true) {
+            return Err(ErrorKind::InvalidArgument.because("only a .semloop document can be sealed"));
+        }
+        if (is_hosts || has_file && self.file.is_none() && self.seal != Some(true))
+            && let Some(saved) = view.save_host_document(self.file.as_deref(), self.overwrite == Some(true))?
+        {
+            return Ok(saved);
+        }
         view.refresh()?;
+        if let Some(HostDocument { name, .. }) =
+            view.state.standing.ties.document.as_ref().filter(|_| self.file.is_none())
+        {
+            view.warning = Some(format!("Only the journal is saved: {name:?} has no file in the root folder."));
+        }
         let path =
             self.file.as_ref().map_or(Ok(document.path().to_owned()), |file| settings.root.document_path(file))?;
         let mut saved = view.state.standing.clone();
@@ -193,12 +249,21 @@ impl Call for ModelList {
     const NAME: &'static str = "model_list";
 
     fn run(self, view: &mut View) -> Result<Value> {
-        view.refresh()?;
-        let (root, open) = (&view.engine.settings().root, view.engine.document().path());
-        let found = root.list(|extension| extension == EXTENSION || FileKind::from_extension(extension).is_some());
+        // The folder can be listed whatever state the host is in.
+        view.state = view.engine.document().state()?;
+        let (root, own_format) = (&view.engine.settings().root, view.engine.descriptor().program.document_format);
+        let open = view.engine.user_file().unwrap_or(view.engine.document().path());
+        let is_hosts = |file: &str| program_of(file.as_ref()).is_some() || own_format == Some(extension(file));
+        let is_model = |file: &str| extension(file) == EXTENSION || is_hosts(file);
+        let mut found = root.list(|file| is_model(file) || FileKind::from_extension(&extension(file)).is_some());
+        // A journal is reached through the file that it lies beside.
+        found.retain(|(file, _)| {
+            let stem = file.strip_suffix(".semloop").map(|stem| stem.strip_suffix(".live").unwrap_or(stem));
+            !stem.is_some_and(|stem| is_hosts(stem) && root.path().join(stem).exists())
+        });
         let (page, next) = self.paging.by_offset(&found, |(file, size)| {
             let mut row = json!({"file": file, "size_bytes": size});
-            if extension(file) == EXTENSION {
+            if is_model(file) {
                 row["open"] = json!(root.path().join(file) == open);
             }
             row

@@ -23,10 +23,11 @@ impl Call for SystemStatus {
         let status = match (&quarantine, &activity.running) {
             (Some(_), _) => "quarantined",
             (None, Some(_)) => "busy",
+            (None, None) if activity.host_trouble.is_some() => "waiting_for_host",
             (None, None) => "ready",
         };
         let running = activity.running.as_ref();
-        Ok(json!({
+        let mut health = json!({
             "status": status,
             "version": env!("CARGO_PKG_VERSION"),
             "provider": descriptor.name,
@@ -37,7 +38,11 @@ impl Call for SystemStatus {
             "running": running.map(|(work, since)| json!({"work": work, "seconds": since.elapsed().as_secs_f64()})),
             "queued": activity.queued,
             "quarantine": quarantine,
-        }))
+        });
+        if descriptor.live {
+            health["host_trouble"] = json!(activity.host_trouble);
+        }
+        Ok(health)
     }
 }
 

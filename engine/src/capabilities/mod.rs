@@ -6,7 +6,7 @@ mod audit;
 use std::collections::BTreeMap;
 
 use semloop_contracts::{
-    Confinement, Descriptor, Fingerprint, RECEIPT_SCHEMA_VERSION, ReceiptKind, ScriptRunner, limits,
+    Confinement, Descriptor, Fingerprint, Program, RECEIPT_SCHEMA_VERSION, ReceiptKind, ScriptRunner, limits,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -100,6 +100,11 @@ pub struct Capabilities {
     pub reports_changes: bool,
     pub tolerance_mm: f64,
     pub formats: Vec<String>,
+    #[serde(flatten)]
+    pub program: Program,
+    /// Present if the promises have not been tried in the real host.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub caveat: Option<String>,
     pub limits: BTreeMap<String, Value>,
     pub capabilities: Vec<Capability>,
 }
@@ -231,6 +236,14 @@ impl Capabilities {
             reports_changes: provider.reports_changes,
             tolerance_mm: provider.tolerance,
             formats: provider.formats.iter().cloned().collect(),
+            program: provider.program.clone(),
+            caveat: (provider.program.run_in_host == Some(false)).then(|| {
+                format!(
+                    "This bridge has not been run in its host, only against a stand-in. To check it there: \
+                     semloop doctor --live --provider {}",
+                    provider.name
+                )
+            }),
             limits: limits(),
             capabilities: capabilities.chain(tools().into_iter().map(tool)).collect(),
         }

@@ -17,16 +17,16 @@ use crate::{
 };
 
 /// The totals of some parts. Files may group the same triangles into other parts, so only totals compare.
-struct Totals {
+pub(super) struct Totals {
     /// None unless every part is closed.
-    volume: Option<f64>,
-    area: f64,
-    bounds: Bounds,
-    triangles: usize,
+    pub volume: Option<f64>,
+    pub area: f64,
+    pub bounds: Bounds,
+    pub triangles: usize,
 }
 
 impl Totals {
-    fn of(parts: &[Part]) -> Option<Self> {
+    pub fn of(parts: &[Part]) -> Option<Self> {
         let each = parts.iter().filter_map(|part| {
             let mesh::Figures { volume, area, bounds, .. } = mesh::figures(&part.mesh, &part.placement)?;
             Some(Self { volume, area, bounds, triangles: part.mesh.triangles.len() })
@@ -40,7 +40,7 @@ impl Totals {
     }
 
     /// How the file differs from the model by more than `relative`, if it does.
-    fn mismatch(&self, found: &Self, relative: f64) -> Option<String> {
+    pub fn mismatch(&self, found: &Self, relative: f64) -> Option<String> {
         let differs = |wanted: f64, found: f64| (wanted - found).abs() > relative * wanted;
         let margin = relative * self.bounds.size().max_element();
         let (what, wanted, found) = match (self.volume, found.volume) {

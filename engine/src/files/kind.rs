@@ -29,13 +29,19 @@ impl FileKind {
                 .because(format!("the provider `{}` cannot handle {} files", descriptor.name, format.to_uppercase()))
                 .with_hint("The `build123d` provider can: start a document with `--provider build123d`. Here, use .3mf, .stl or .obj.")),
             Some(kind) => Ok(kind),
+            None if descriptor.program.document_format == Some(extension(file)) => Err(unknown
+                .because(format!("{file:?} is one of the host's own documents"))
+                .with_hint("`model_open` moves the server to it.")),
             None if extension(file) == "skp" => Err(unknown
                 .because(format!("{file:?} is in SketchUp's own format, which only SketchUp can read and write"))
                 .with_hint("Exchange models with SketchUp as .stl or .obj, or export .dae for it.")),
             None => {
                 let exact: String = descriptor.formats.iter().map(|format| format!(", .{format}")).collect();
+                let program = &descriptor.program;
+                let hosts = program.exports.iter().chain(&program.document_format);
+                let hosts: String = hosts.map(|format| format!(".{format}, ")).collect();
                 Err(unknown.because(format!("{file:?} is not in a known format")).with_hint(format!(
-                    "The formats are .3mf, .stl, .obj{exact}, and .dae, .kmz, .png and .jpg for export. `import_file`, `model_open` and `model_save` take .semloop."
+                    "The formats are .3mf, .stl, .obj{exact}, and {hosts}.dae, .kmz, .png and .jpg for export. `import_file`, `model_open` and `model_save` take .semloop."
                 )))
             }
         }

@@ -3,9 +3,12 @@
 mod collada;
 mod exact;
 mod export;
+mod glb;
+mod host_export;
 mod kind;
 mod registry;
 pub(crate) mod seal;
+mod user_file;
 
 use std::{
     io::{self, Read, Write},
@@ -16,11 +19,16 @@ use cap_std::{ambient_authority, fs::Dir};
 use semloop_contracts::{Error, ErrorKind, Result, limits::MAX_FILE_BYTES};
 use sha2::{Digest, Sha256};
 
-pub use self::kind::FileKind;
 pub(crate) use self::{
     exact::ExactExport,
     export::{MeshFormat, export_meshes},
+    host_export::check_host_export,
     registry::{ASSET_ATTRIBUTES, ASSET_FOLDER, Asset, Registry},
+    user_file::{DigestCache, UserFile},
+};
+pub use self::{
+    kind::FileKind,
+    user_file::{is_user_file, journal_of, program_of},
 };
 use crate::{
     receipts,
@@ -62,7 +70,7 @@ impl Root {
     }
 
     /// Where `file` leads once links are followed. It need not exist.
-    pub(crate) fn real_path(&self, file: &str) -> Result<PathBuf> {
+    pub fn real_path(&self, file: &str) -> Result<PathBuf> {
         /// Replies repeat a file's name, and must have room for it.
         const COSTLIEST_NAME: usize = 4000;
         if Path::new(file).file_name().is_none() || file.contains('\0') {
@@ -199,7 +207,7 @@ impl Root {
         Ok(path)
     }
 
-    /// The files whose extension passes `wanted`, with their sizes, sorted. Hidden files and links are passed over.
+    /// The files whose name passes `wanted`, with their sizes, sorted. Hidden files and links are passed over.
     pub(crate) fn list(&self, wanted: impl Fn(&str) -> bool) -> Vec<(String, u64)> {
         const MOST_VISITED: usize = 100_000;
         let (mut found, mut folders, mut visited) = (Vec::new(), std::collections::VecDeque::from([String::new()]), 0);
@@ -209,7 +217,7 @@ impl Root {
                 let (Ok(name), Ok(metadata)) = (entry.file_name().into_string(), entry.metadata()) else { continue };
                 if metadata.is_dir() && !name.starts_with('.') {
                     folders.push_back(format!("{prefix}{name}/"));
-                } else if metadata.is_file() && !name.starts_with('.') && wanted(&extension(&name)) {
+                } else if metadata.is_file() && !name.starts_with('.') && wanted(&name) {
                     found.push((format!("{prefix}{name}"), metadata.len()));
                 }
             }
@@ -250,6 +258,13 @@ impl Staged {
     pub fn publish(self) -> Result<()> {
         let file = self.folder.open_with(&self.temporary, cap_std::fs::OpenOptions::new().write(true));
         file.and_then(|file| file.sync_all()).map_err(|error| self.failed(&error))?;
+        // A private file stays private, and one that is protected from writing stays as it is.
+        if let Some(old) = self.folder.metadata(&self.name).ok().filter(|_| self.overwrite) {
+            if old.permissions().readonly() {
+                return Err(self.failed(&io::Error::other("it is read-only")));
+            }
+            self.folder.set_permissions(&self.temporary, old.permissions()).map_err(|error| self.failed(&error))?;
+        }
         // A link fails if the name was taken meanwhile. Where there are no links, a rename has to do.
         match (!self.overwrite).then(|| self.folder.hard_link(&self.temporary, &self.folder, &self.name)) {
             Some(Ok(())) => {}

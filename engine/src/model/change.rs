@@ -53,6 +53,11 @@ impl Change {
         if reshaped {
             aspects.push(("reshaped", json!(true), "reshaped".to_owned()));
         }
+        if before.native != after.native {
+            let broken = after.native.as_ref().and_then(|native| native.broken.as_ref());
+            let phrase = broken.map_or("edited in the host's own terms".to_owned(), |why| format!("broken ({why})"));
+            aspects.push(("native", json!(after.native), phrase));
+        }
         let delta = after.placement * before.placement.inverse();
         // In another parent's frame, a new placement need not be a move.
         let same_frame = before.parent == after.parent;

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use glam::DVec3;
-use semloop_contracts::{ErrorKind, Fingerprint, Result, Unit};
+use semloop_contracts::{ErrorKind, Fingerprint, HostParameter, Result, Unit};
 use serde::{Deserialize, Serialize};
 
 use crate::{rules::Rule, wording};
@@ -21,6 +21,9 @@ pub struct Tables {
     pub materials: BTreeMap<String, Material>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub scenes: BTreeMap<String, Camera>,
+    /// A host's own user parameters, which the host itself computes with.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub host_parameters: BTreeMap<String, HostParameter>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -105,7 +108,8 @@ impl Tables {
 
     /// As [`Self::changes_by_table`], in one list.
     pub fn changes_to(&self, later: &Self) -> Vec<String> {
-        self.changes_by_table(later).into_iter().flat_map(|(_, phrases)| phrases).collect()
+        let hosts = changed_rows("parameter", &self.host_parameters, &later.host_parameters);
+        self.changes_by_table(later).into_iter().flat_map(|(_, phrases)| phrases).chain(hosts).collect()
     }
 }
 

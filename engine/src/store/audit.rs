@@ -71,6 +71,7 @@ impl Audit {
             self.require(is_whole, || format!("the image {key:.12} of a texture is missing or damaged"));
             self.images += 1;
         }
+        self.faults.extend(super::host_log::read(connection, u32::MAX).err().map(|error| error.message));
         self.revisions(connection, &super::read_state(connection, None)?, &revisions)
     }
 

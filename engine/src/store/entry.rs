@@ -21,6 +21,8 @@ pub enum EntryKind {
     Quarantine,
     Recovery,
     Shrink,
+    /// The journal met a document or file of the host's own, or wrote that file.
+    Tie,
 }
 
 impl std::fmt::Display for EntryKind {
@@ -100,6 +102,8 @@ pub struct Standing {
     /// The view that was last set. It is no part of the model, so it is in no revision or fingerprint.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub camera: Option<Camera>,
+    #[serde(default, skip_serializing_if = "super::Ties::is_empty")]
+    pub ties: super::Ties,
 }
 
 impl Standing {

@@ -6,12 +6,14 @@ mod audit;
 mod copy;
 mod entry;
 mod format;
+mod host_log;
 mod images;
 mod journal;
 mod lock;
 mod past;
 mod pen;
 mod shrink;
+mod ties;
 
 use std::{
     collections::HashMap,
@@ -30,10 +32,12 @@ pub use self::{
     format::{EXTENSION, FORMAT_VERSION},
     pen::{StoreHook, StoreMoment},
     shrink::{Shrunk, shrink},
+    ties::{FileTie, Ties},
 };
 pub(crate) use self::{
     copy::{Snapshot, claim_destination},
     entry::{Detail, Lists},
+    host_log::Trace,
     lock::Lock,
     past::revision_number,
     pen::{Pen, Record},
@@ -93,6 +97,7 @@ impl Document {
                 horizon: 0,
                 quarantine: None,
                 camera: None,
+                ties: Ties::default(),
             };
             let event = Event { host: Some(HostStamp::of(descriptor)), ..event };
             entry::append(connection, None, event, standing, [None, None])

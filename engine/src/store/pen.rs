@@ -6,7 +6,7 @@ use rusqlite::{Connection, OptionalExtension, Transaction, TransactionBehavior, 
 use semloop_contracts::{Error, ErrorKind, Receipt, Result, ShapeKey};
 
 use super::{
-    Detail, Document, EntryKind, Event, Lock, State,
+    Detail, Document, EntryKind, Event, Lock, State, Ties, Trace,
     entry::{self, to_text},
     format::{self, TABLES_ROW, unreadable},
 };
@@ -81,9 +81,33 @@ impl Pen {
         self.write(record, state, |_| Ok(())).map(drop)
     }
 
+    /// Journals what the document is now tied to, with the host's snapshot if there is a new one.
+    pub fn tie(&mut self, event: Event, ties: Ties, snapshot: Option<Trace>) -> Result<Arc<State>> {
+        let mut state = State::clone(&*self.document.state()?);
+        let revision = state.standing.revision;
+        state.standing.ties = ties;
+        self.write(event.into(), state, |connection| {
+            snapshot.iter().try_for_each(|trace| super::host_log::keep(connection, revision, trace))
+        })
+    }
+
+    /// Stores a snapshot of the current revision. It says nothing new, so it has no journal entry.
+    pub fn keep_snapshot(&mut self, revision: u32, snapshot: &Trace) -> Result<()> {
+        let keep = |transaction: Transaction| {
+            super::host_log::keep(&transaction, revision, snapshot).and_then(|()| transaction.commit())
+        };
+        self.connection.transaction().and_then(keep).map_err(|error| write_failure(&error, false))
+    }
+
     /// Makes a change durable. Nothing else writes `state`, and only checks can make a [`Verified`].
-    pub fn commit(&mut self, change: &Verified, shapes: &[(ShapeKey, Vec<u8>)], record: Record) -> Result<Arc<State>> {
-        let (base, outside) = (change.base(), record.event.kind == EntryKind::OutsideEdit);
+    pub fn commit(
+        &mut self,
+        change: &Verified,
+        shapes: &[(ShapeKey, Vec<u8>)],
+        trace: Option<Trace>,
+        record: Record,
+    ) -> Result<Arc<State>> {
+        let (base, outside) = (change.base(), record.event.kind == EntryKind::OutsideEdit && !change.is_first_look());
         let mut state = State { standing: change.standing(), model: change.model().clone(), ..base.clone() };
         for change in change.changes() {
             if outside && change.after.is_some() {
@@ -100,6 +124,7 @@ impl Pen {
             for (key, bytes) in shapes {
                 keep.execute(params![key.0.to_string(), bytes])?;
             }
+            trace.iter().try_for_each(|trace| super::host_log::keep(connection, revision, trace))?;
             super::images::keep(connection, change.images())?;
             let mut save = connection
                 .prepare_cached("INSERT INTO undo VALUES (?1, ?2, (SELECT record FROM state WHERE id = ?2))")?;

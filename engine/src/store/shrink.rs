@@ -69,7 +69,7 @@ fn drop_history(connection: &Connection, horizon: u32) -> rusqlite::Result<usize
     connection.execute(sql, [])?;
     super::images::drop_unused(connection)?;
     let sql = "DELETE FROM journal WHERE revision < ? AND seq > 1 AND checkpoint IS NULL
-               AND NOT (kind = 'commit' AND operation_id IS NOT NULL)";
+               AND kind != 'outside_edit' AND NOT (kind = 'commit' AND operation_id IS NOT NULL)";
     let dropped = connection.execute(sql, [horizon])?;
     connection.execute("UPDATE journal SET detail = NULL WHERE revision < ?", [horizon])?;
     Ok(dropped)

@@ -8,6 +8,7 @@ mod checks;
 mod effects;
 mod expect;
 pub(crate) mod guards;
+mod hosting;
 mod prediction;
 mod probes;
 mod scope;
@@ -30,10 +31,10 @@ use crate::{
     actions::Plan,
     engine::{Caller, Shared},
     host::Host,
-    model::{Camera, Change, Entity, Model, Texture, summarize},
+    model::{Camera, Change, Entity, Model, Tables, Texture, summarize},
     request::{Scale, Step},
     rules::Inspector,
-    store::{Standing, State},
+    store::{FileTie, Standing, State, Ties},
     ticket::Ticket,
     translation::{Translator, Trial},
 };
@@ -48,13 +49,36 @@ pub(crate) struct Verified {
     camera: Option<Camera>,
     /// The files of the textures that are new in the model.
     images: BTreeMap<Fingerprint, Vec<u8>>,
+    /// Present if the change was found in another document or file than the journal was tied to.
+    ties: Option<Ties>,
 }
 
 impl Verified {
     /// What a host was found to hold. Nobody asked for it, so there is nothing to check it against.
     pub fn observed(base: Arc<State>, changes: Vec<Change>) -> Self {
         let next_id = changes.iter().map(|change| change.id.0.saturating_add(1)).fold(base.standing.next_id, u32::max);
-        Self { model: applied(&base.model, &changes), base, changes, next_id, camera: None, images: BTreeMap::new() }
+        Self {
+            model: applied(&base.model, &changes),
+            base,
+            changes,
+            next_id,
+            camera: None,
+            images: BTreeMap::new(),
+            ties: None,
+        }
+    }
+
+    /// Adds what else was found with an observed change.
+    pub fn found_with(mut self, tables: Option<Tables>, ties: Option<Ties>) -> Self {
+        tables.into_iter().for_each(|tables| self.model.set_tables(tables));
+        let model_fingerprint = self.model.fingerprint();
+        let ties = ties.map(|ties| Ties { file: ties.file.map(|file| FileTie { model_fingerprint, ..file }), ..ties });
+        Self { ties, ..self }
+    }
+
+    /// Whether this is a user's document as it was first met, of which no caller can have an outdated view.
+    pub fn is_first_look(&self) -> bool {
+        self.ties.is_some() && self.base.standing.revision == 0
     }
 
     pub fn base(&self) -> &State {
@@ -86,6 +110,7 @@ impl Verified {
             model_fingerprint: self.model.fingerprint(),
             next_id: self.next_id,
             camera: self.camera.or(base.camera),
+            ties: self.ties.as_ref().unwrap_or(&base.ties).clone(),
             ..base.clone()
         }
     }
@@ -123,6 +148,7 @@ pub(crate) struct Transaction<'a> {
     touched: Option<BTreeSet<EntityId>>,
     /// Whether the host did begin. An abort without that could undo what a person did before.
     is_open: bool,
+    rows: Option<hosting::RowsTouched>,
     stop: Stop,
     pub checks: Checks,
     pub notes: Vec<String>,
@@ -155,6 +181,7 @@ impl<'a> Transaction<'a> {
             last_shape: None,
             touched: None,
             is_open: false,
+            rows: None,
             stop: Stop::default(),
             checks: Checks::new(scale.unit),
             notes: Vec::new(),
@@ -191,7 +218,7 @@ impl<'a> Transaction<'a> {
             let used = model.tables().images();
             images.retain(|key, _| used.contains(key));
         }
-        Ok(Verified { base, model, changes, next_id: self.next_id, camera: self.camera, images })
+        Ok(Verified { base, model, changes, next_id: self.next_id, camera: self.camera, images, ties: None })
     }
 
     fn step(&mut self, number: usize, step: Step, run: &Run) -> Result<()> {
@@ -234,7 +261,8 @@ impl<'a> Transaction<'a> {
         let probes = plan.operations.iter().filter_map(|it| probes::Probes::before(it, &mut Scope(self)).transpose());
         let probes = probes.collect::<Result<Vec<_>>>()?;
 
-        let changes = self.apply(&plan.operations, run)?;
+        let changes = self.apply(&plan, run)?;
+        self.refuse_breakage(&changes);
         if let Some(tables) = plan.tables {
             self.model.set_tables(tables);
         }
@@ -277,18 +305,11 @@ impl<'a> Transaction<'a> {
     }
 
     /// Has the host apply operations, and takes what it then reports into the model.
-    fn apply(&mut self, operations: &[HostOp], run: &Run) -> Result<Vec<Change>> {
-        if operations.is_empty() {
+    fn apply(&mut self, plan: &Plan, run: &Run) -> Result<Vec<Change>> {
+        if !self.send(plan, run)? {
             return Ok(Vec::new());
         }
-        let is_first = self.touched.is_none();
-        let touched = self.touched.get_or_insert_default();
-        touched.extend(operations.iter().map(HostOp::subject));
-        if is_first {
-            self.host.call(|provider| provider.begin(run.title))?;
-            self.is_open = true;
-        }
-        self.host.call(|provider| provider.apply(operations, &self.stop))?;
+        let (operations, touched) = (&plan.operations, self.touched.get_or_insert_default());
         // Hosts drift, so an entity that is back in a stored state takes that state's figures and fingerprint.
         let mut model = self.model.clone();
         for operation in operations {
@@ -366,9 +387,10 @@ impl<'a> Transaction<'a> {
             self.host.holds = None;
             reading = self.host.attach(&base).and_then(|()| self.host.rescan(&base.model));
         }
+        reading = reading.and_then(|left| self.check_rows_are_back().map(|()| left));
         let rebuilt = !self.host.descriptor.live && !reading.as_ref().is_ok_and(Vec::is_empty);
         if rebuilt {
-            reading = self.host.load(&base).and_then(|()| self.host.rescan(&base.model));
+            reading = self.host.load(&base).and_then(|_| self.host.rescan(&base.model));
         }
         let found = reading.as_ref().ok().map(|left| applied(&base.model, left).summary());
         let doubt = match reading {

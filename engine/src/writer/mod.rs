@@ -1,7 +1,9 @@
 //! The one thread that talks to the host and writes the document.
 
+mod live;
 mod mutation;
 mod recovery;
+mod user_file;
 
 use std::{
     collections::HashSet,
@@ -15,9 +17,9 @@ pub use self::recovery::RecoveryMode;
 use crate::{
     engine::Shared,
     host::{Host, survive},
-    model::{Change, summarize},
+    model::{Change, Tables, summarize},
     rules::Inspector,
-    store::{Detail, EntryKind, Event, Lists, Pen, Record, State},
+    store::{Detail, EntryKind, Event, Lists, Pen, Record, State, Ties, Trace},
     ticket::Ticket,
     transaction::Verified,
 };
@@ -31,6 +33,16 @@ pub(crate) struct Writer {
     inspector: Inspector,
     /// The ticket of the job in hand.
     ticket: Option<Arc<Ticket>>,
+    /// Whether a live host has had the journal's document open, since this engine started.
+    has_met_document: bool,
+}
+
+/// How a host differs from the document.
+#[derive(Default)]
+struct Found {
+    changes: Vec<Change>,
+    tables: Option<Tables>,
+    ties: Option<Ties>,
 }
 
 /// The document's lock, taken at the first write and given up when idle.
@@ -70,14 +82,20 @@ impl Desk {
             shapes.push((facts.key, bytes));
         }
         record.event.host = Some(host.stamp.clone());
-        pen.commit(change, &shapes, record)
+        // No instructions lead to an outside edit, and a commit that only sets the camera has no revision of its own.
+        let trace = match record.event.kind {
+            EntryKind::OutsideEdit if host.keeps_log() => Some(Trace::Snapshot(host.save()?)),
+            EntryKind::OutsideEdit => None,
+            _ => host.trace().filter(|_| change.standing().revision > change.base().standing.revision),
+        };
+        pen.commit(change, &shapes, trace, record)
     }
 }
 
 impl Writer {
     pub fn new(shared: Arc<Shared>, host: Host) -> Self {
         let desk = Desk { shared: shared.clone(), pen: None, last_used: Instant::now() };
-        Self { shared, host, desk, inspector: Inspector::default(), ticket: None }
+        Self { shared, host, desk, inspector: Inspector::default(), ticket: None, has_met_document: false }
     }
 
     pub fn host(&mut self) -> &mut Host {
@@ -96,7 +114,10 @@ impl Writer {
             let next =
                 if self.desk.pen.is_some() { queue.recv_timeout(left) } else { queue.recv().map_err(Into::into) };
             match next {
-                Ok(job) => job(&mut self),
+                Ok(job) => {
+                    job(&mut self);
+                    self.snapshot_if_due();
+                }
                 Err(mpsc::RecvTimeoutError::Timeout) => {}
                 Err(mpsc::RecvTimeoutError::Disconnected) => return self.journal_quarantine(),
             }
@@ -138,39 +159,31 @@ impl Writer {
         if let Some(reason) = self.shared.quarantine(&state) {
             return Err(ErrorKind::Quarantined.because(format!("writes are refused because {reason}")));
         }
-        self.host.call(|provider| {
-            Ok(provider.brief(semloop_contracts::Briefing { next_id: state.standing.next_id, expires_at: None }))
-        })?;
-        let is_current = self.host.holds == Some(state.standing.revision);
-        if self.host.descriptor.live {
-            let found = if is_current {
-                self.host.differences(&state.model, [])
-            } else {
-                self.host.attach(&state).and_then(|()| self.host.rescan(&state.model))
-            };
-            // The host reports a change only once, so a failure here must lead to a rescan.
-            let synced = found.and_then(|changes| self.record_outside_edit(state, changes, "a person in the host"));
-            return synced.inspect_err(|_| self.host.holds = None);
-        }
-        let reports = self.host.descriptor.reports_changes;
-        if !is_current || (reports && !self.host.differences(&state.model, []).is_ok_and(|left| left.is_empty())) {
-            self.host.load(&state)?;
-        }
-        Ok(state)
+        self.host.briefing.next_id = state.standing.next_id;
+        if self.host.descriptor.live { self.follow(state) } else { self.prepare_headless(state) }
     }
 
-    fn record_outside_edit(&mut self, base: Arc<State>, changes: Vec<Change>, actor: &str) -> Result<Arc<State>> {
-        if changes.is_empty() {
-            return Ok(base);
+    /// Journals what was found in the host as an outside edit, or just the new ties if that is all.
+    fn record(&mut self, base: Arc<State>, Found { changes, tables, ties }: Found, actor: &str) -> Result<Arc<State>> {
+        let met = ties.as_ref().and_then(|ties| ties.document.as_ref()).map(|it| format!("following {:?}", it.name));
+        if changes.is_empty() && tables.is_none() {
+            let Some(ties) = ties else { return Ok(base) };
+            let snapshot = self.host.keeps_log().then(|| self.host.save()).transpose()?.map(Trace::Snapshot);
+            let event = Event::new(EntryKind::Tie, actor, met.as_deref().unwrap_or("read the file"));
+            return self.desk.pen(actor)?.tie(event, ties, snapshot);
         }
+        let rows = tables.iter().map(|tables| crate::wording::list(base.model.tables().changes_to(tables), 4));
+        let entities = (!changes.is_empty()).then(|| summarize(&changes, Unit::Mm));
+        let summary = met.into_iter().chain(entities).chain(rows).collect::<Vec<_>>().join("; ");
         let event = Event {
             receipt_id: Some(crate::receipts::new_receipt_id()),
-            ..Event::new(EntryKind::OutsideEdit, actor, summarize(&changes, Unit::Mm))
+            ..Event::new(EntryKind::OutsideEdit, actor, summary)
         };
         let lists = Lists { affected: Change::affected(&changes), ..Lists::default() };
         let detail = Detail { lists: Some(lists), ..Detail::default() };
         let record = Record { event, receipt: None, detail: Some(&detail) };
-        let state = self.desk.commit(&Verified::observed(base, changes), &mut self.host, record)?;
+        let change = Verified::observed(base, changes).found_with(tables, ties);
+        let state = self.desk.commit(&change, &mut self.host, record)?;
         self.host.holds = Some(state.standing.revision);
         Ok(state)
     }

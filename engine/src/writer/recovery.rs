@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use semloop_contracts::{ErrorKind, Fingerprint, Result, Unit};
 use serde::Deserialize;
 
-use super::Writer;
+use super::{Found, Writer};
 use crate::{
     model::{Change, Entity, Model, summarize},
     store::{EntryKind, Event, State},
@@ -53,14 +53,23 @@ impl Writer {
             Err(error) if error.kind == ErrorKind::Quarantined => (self.reach_host()?, true),
             state => (state?, false),
         };
-        let differences = self.host.rescan(&state.model)?;
+        let (mut state, mut differences) = (state.clone(), self.host.rescan(&state.model)?);
+        // A person may have been at work between the two looks, which the host will have reported.
+        if !was_quarantined && !differences.is_empty() && state.standing.ties.document.is_some() {
+            state = self.sync()?;
+            differences = self.host.rescan(&state.model)?;
+        }
         let mut afresh = Model::default();
-        afresh.set_tables(state.model.tables().clone());
+        let tables = self.host.changed_tables(state.model.tables())?;
+        let rows = tables.iter().flat_map(|tables| state.model.tables().changes_to(tables)).collect::<Vec<_>>();
+        afresh.set_tables(tables.unwrap_or_else(|| state.model.tables().clone()));
         for entity in applied(&state.model, &differences).iter() {
             afresh.set(entity.id, Some(Entity::new(entity.facts().clone())));
         }
-        if !was_quarantined && !differences.is_empty() {
-            self.quarantine(format!("a rescan found that {}", summarize(&differences, Unit::Mm)), actor, None);
+        if !(was_quarantined || differences.is_empty() && rows.is_empty()) {
+            let what =
+                if differences.is_empty() { crate::wording::list(rows, 4) } else { summarize(&differences, Unit::Mm) };
+            self.quarantine(format!("a rescan found that {what}"), actor, None);
         }
         Ok(Rescan { state, differences, fingerprint: afresh.fingerprint() })
     }
@@ -68,10 +77,15 @@ impl Writer {
     /// Connects to the host without changing anything that it still holds.
     fn reach_host(&mut self) -> Result<Arc<State>> {
         let state = self.shared.document.state()?;
-        match self.host.holds {
+        self.host.briefing.next_id = state.standing.next_id;
+        let is_shared = state.standing.ties.document.is_some();
+        match self.host.holds.filter(|_| !is_shared) {
             Some(revision) if revision == state.standing.revision => {}
             _ if self.host.descriptor.live => self.host.attach(&state)?,
-            _ => self.host.load(&state)?,
+            _ => drop(self.host.load(&state)?),
+        }
+        if is_shared {
+            self.bind(&state)?;
         }
         Ok(state)
     }
@@ -84,12 +98,15 @@ impl Writer {
         self.desk.pen(actor)?;
         self.journal_quarantine();
         let state = self.reach_host()?;
+        // A person's document is mended and never emptied, and their own objects stay as they are.
+        let is_shared = state.standing.ties.document.is_some();
         if mode == RecoveryMode::Rebuild {
-            self.host.load(&state)?;
+            if is_shared { self.host.mend(&state) } else { self.host.load(&state) }?;
         }
-        let found = self.host.rescan(&state.model)?;
+        let (found, tables) = (self.host.rescan(&state.model)?, self.host.changed_tables(state.model.tables())?);
+        let is_theirs = |change: &Change| is_shared && change.entity().native.is_some();
         let summary = match mode {
-            RecoveryMode::Rebuild if found.is_empty() => "rebuilt the host from the document",
+            RecoveryMode::Rebuild if found.iter().all(is_theirs) => "rebuilt the host from the document",
             RecoveryMode::Rebuild => {
                 return Err(ErrorKind::Quarantined
                     .because(format!("even after a rebuild, {}", summarize(&found, Unit::Mm)))
@@ -98,7 +115,7 @@ impl Writer {
             RecoveryMode::Accept => "accepted what the host has",
         };
         self.begin_commit()?;
-        self.record_outside_edit(state, found.clone(), actor)?;
+        self.record(state, Found { changes: found.clone(), tables, ties: None }, actor)?;
         self.desk.pen(actor)?.note(Event::new(EntryKind::Recovery, actor, summary))?;
         self.shared.activity.lock().quarantine = None;
         Ok(Some(found))

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use semloop_engine::{
+    Engine,
     calls::{ModelExport, ModelList, ModelOpen, ModelSave},
     store::EXTENSION,
 };
@@ -23,14 +24,16 @@ fn has_extension(file: &str, extension: &str) -> bool {
 
 fn bare_name<'a>(request: &'a Request, extension: &str) -> Result<&'a str> {
     let file = request.arguments["file"].as_str().unwrap_or_default().trim();
-    if has_extension(file, "skp") {
+    let hosts = request.engine.descriptor().program.document_format;
+    let is_hosts = extension == EXTENSION && hosts.is_some_and(|format| has_extension(file, &format));
+    if has_extension(file, "skp") && !is_hosts {
         return Err(failure(
             "model_path_escape",
             format!("{file:?} is a .skp file, which only SketchUp reads and writes"),
         )
         .with_hint("Use a name that ends in .semloop. To take a model to SketchUp, export it as dae."));
     }
-    if file.contains(['/', '\\']) || !has_extension(file, extension) {
+    if file.contains(['/', '\\']) || !(is_hosts || has_extension(file, extension)) {
         return Err(failure("model_path_escape", format!("`file` must be a bare name that ends in .{extension}"))
             .with_hint("Files are kept in the server's root folder, so leave out any folder."));
     }
@@ -40,12 +43,16 @@ fn bare_name<'a>(request: &'a Request, extension: &str) -> Result<&'a str> {
 /// A document that exists, and whether it is the open one.
 fn existing<'a>(request: &'a Request) -> Result<(&'a str, bool)> {
     let file = bare_name(request, EXTENSION)?;
-    let path = request.engine.settings().root.document_path(file)?;
+    let path = request.engine.settings().root.real_path(file)?;
     if !path.is_file() {
         let kind = if path.exists() { "model_not_found" } else { "model_path_escape" };
         return Err(failure(kind, format!("there is no document {file:?}")).with_hint("`model_list` lists them."));
     }
-    Ok((file, path == request.engine.document().path()))
+    Ok((file, is_open(&request.engine, &path)))
+}
+
+fn is_open(engine: &Engine, path: &Path) -> bool {
+    path == engine.document().path() || Some(path) == engine.user_file()
 }
 
 fn pick(result: &Value, keys: &[&str]) -> Value {
@@ -57,13 +64,21 @@ fn saved(file: Option<&str>, result: &Value) -> Value {
 }
 
 pub fn save(request: &Request) -> Result<Value> {
-    let name = request.engine.document().path().file_name().and_then(|name| name.to_str());
-    Ok(saved(name, &request.ask::<ModelSave>(json!({}))?))
+    let result = request.ask::<ModelSave>(json!({}))?;
+    let name = result["path"].as_str().and_then(|path| Path::new(path).file_name()?.to_str());
+    let program = request.engine.descriptor();
+    if program.live && program.program.document_format.is_some() && name.is_some_and(|it| has_extension(it, EXTENSION))
+    {
+        return Err(failure("model_save_failed", "the model has no file in the root folder")
+            .with_hint("Give it one with `model_save_as`."));
+    }
+    Ok(saved(name, &result))
 }
 
 fn switch(request: &Request, file: &str) -> Result<bool> {
-    let engine = request.tools.session.switch(ModelOpen { file: file.to_owned(), create: None })?;
-    Ok(engine.document().path() == engine.settings().root.document_path(file)?)
+    let wanted = ModelOpen { file: file.to_owned(), create: None, reload: None };
+    let engine = request.tools.session.switch(wanted, request.caller)?;
+    Ok(is_open(&engine, &engine.settings().root.real_path(file)?))
 }
 
 pub fn save_as(request: &Request) -> Result<Value> {
@@ -101,7 +116,7 @@ pub fn export(request: &Request) -> Result<Value> {
         // Until the camera is set, the picture frames the whole model.
         export["view"] = request.read(|_, view, _| Ok(json!(view.camera.map(|_| "camera"))))?;
     }
-    let size = request.ask::<ModelExport>(export)?["size_bytes"].take();
+    let size = request.ask_as(export, ModelExport::preferring_host)?["size_bytes"].take();
     Ok(json!({"file": file, "exported": size.as_u64() > Some(0), "format": format, "size_bytes": size}))
 }
 

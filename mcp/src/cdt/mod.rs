@@ -28,7 +28,7 @@ use std::{
 use semloop_contracts::{Context, EntityId, ErrorKind};
 use semloop_engine::{
     Caller, Engine,
-    calls::{Call, DocumentInfo, Query},
+    calls::{Call, Query},
     model::Entity,
 };
 use serde_json::{Value, json};
@@ -60,19 +60,28 @@ struct Request<'a> {
 impl Request<'_> {
     /// Runs `work` on the newest commit of the open document.
     fn read<T>(&self, work: impl FnOnce(Params, &View, &Context) -> Result<T>) -> Result<T> {
-        if self.engine.descriptor().live {
-            // Any call of the engine's has it take in what a person did.
-            self.engine.call(Ok(DocumentInfo {}), self.caller);
+        let (document, behind) = (self.engine.document(), self.engine.catch_up(self.caller)?);
+        // The contract has no way to say that an answer may be out of date.
+        if let Some(why) = behind.filter(|_| self.engine.descriptor().live && self.quarantine().is_none()) {
+            let error = ErrorKind::ProviderUnavailable.because("the host could not be read").with_hint(why);
+            return Err(error.into());
         }
-        let document = self.engine.document();
         let (state, shapes) = (document.state()?, |entity: &Entity| document.shape_of(entity));
         let view = View::new(&state, unit_of(&self.arguments, &state.model), &shapes);
         work(Params { values: &self.arguments, unit: view.unit }, &view, &document.context(&state))
     }
 
+    fn quarantine(&self) -> Option<String> {
+        self.engine.document().last_seen().standing.quarantine.clone()
+    }
+
     fn ask<C: Call>(&self, arguments: Value) -> Result<Value> {
+        self.ask_as(arguments, |call: C| call)
+    }
+
+    fn ask_as<C: Call>(&self, arguments: Value, adjust: fn(C) -> C) -> Result<Value> {
         let call = C::deserialize(arguments).map_err(|error| ErrorKind::InvalidArgument.because(error.to_string()));
-        let reply = self.engine.call(call, self.caller).reply;
+        let reply = self.engine.call(call.map(adjust), self.caller).reply;
         Ok(reply.error.map_or(Ok(reply.result), Err)?)
     }
 
@@ -118,6 +127,10 @@ impl ToolSet for CdtTools {
             Ok(arguments) => arguments,
             Err(fault) => return Outcome::ErrorText(format!("{name}: {fault}")),
         };
+        if tool.name != "help" {
+            // If the host does not answer, the tool itself finds that out and says so.
+            let _ = self.session.settle(caller);
+        }
         let (engine, started) = (self.session.engine(), Instant::now());
         let request = Request { tools: self, engine, name: tool.name, arguments, caller, started };
         let reply = match tool.run {

@@ -17,12 +17,14 @@ use super::{
 
 pub fn document_info(request: &Request) -> Result<Value> {
     const UNIT_CODES: [Unit; 5] = [Unit::In, Unit::Ft, Unit::Mm, Unit::Cm, Unit::M];
-    let path = request.engine.document().path();
     request.read(|_, view, _| {
+        let (engine, state) = (&request.engine, request.engine.document().last_seen());
+        let hosts = state.standing.ties.document.as_ref().map(|it| it.path.as_ref().unwrap_or(&it.name).as_ref());
+        let path = engine.user_file().or(hosts).unwrap_or(engine.document().path());
         Ok(json!({
             "title": path.file_stem().map(|stem| stem.to_string_lossy()),
             "path": path.to_string_lossy(),
-            "modified": false,
+            "modified": path != engine.document().path() && state.standing.is_unsaved(),
             "active_context": [],
             "active_entity_count": view.active_count(),
             "coordinate_unit": "sketchup_internal_inch",

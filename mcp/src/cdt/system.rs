@@ -63,16 +63,23 @@ pub fn help(_: &Request) -> Result<Value> {
 }
 
 fn runtime(request: &Request) -> Value {
-    json!({"sketchup_version": RUNTIME, "ruby_version": "none", "semloop_provider": request.engine.descriptor().name})
+    let host = request.engine.descriptor();
+    let (version, ruby) = if host.name == "sketchup" { (&*host.host_version, "unknown") } else { (RUNTIME, "none") };
+    json!({"sketchup_version": version, "ruby_version": ruby, "semloop_provider": host.name})
 }
 
 /// Why the model cannot be changed, if it cannot.
 fn trouble(request: &Request) -> Option<String> {
-    request
-        .engine
-        .document()
-        .state()
+    let state = request.engine.document().state();
+    state
         .map_or_else(|error| Some(error.message), |state| state.standing.quarantine.clone())
+        .or_else(|| absence(request))
+}
+
+/// Why a live host cannot be read, if it cannot.
+fn absence(request: &Request) -> Option<String> {
+    let look = request.engine.descriptor().live.then(|| request.engine.catch_up(request.caller))?;
+    look.unwrap_or_else(|error| Some(format!("{}. {}", error.message, error.hint)))
 }
 
 pub fn status(request: &Request) -> Result<Value> {
@@ -80,7 +87,7 @@ pub fn status(request: &Request) -> Result<Value> {
     let status = json!({
         "provider_id": PROVIDER,
         "status": if trouble.is_some() { "degraded" } else { "ready" },
-        "bridge": {"connected": true},
+        "bridge": {"connected": trouble.is_none() || request.quarantine().is_some() || !request.engine.descriptor().live},
         "runtime": merged(json!({"live_model": trouble.is_none()}), &runtime(request)),
     });
     Ok(merged(status, &json!(trouble.map(|detail| json!({"detail": detail})))))
