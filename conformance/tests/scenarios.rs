@@ -92,7 +92,7 @@ fn covers_every_error_that_a_request_can_cause() -> Outcome {
     let needs_a_fault =
         [GeometryExecutionFailed, SemanticStateInvalid, Quarantined, ProviderUnavailable, InternalError];
     let needs_a_bad_disk = [TransactionCommitFailed, UnknownCommit, ModelSaveFailed];
-    let needs_another_party = [Cancelled, DocumentInUse];
+    let needs_another_party = [Cancelled, DocumentInUse, HostBusy];
     // No action makes a group or an instance.
     let needs_a_hosts_own_entity = [UnsupportedObjectType];
     let exempt = [&needs_a_fault[..], &needs_a_bad_disk, &needs_another_party, &needs_a_hosts_own_entity].concat();

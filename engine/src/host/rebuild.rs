@@ -37,8 +37,13 @@ impl Host {
         !self.descriptor.live && self.descriptor.program.document_format.is_some()
     }
 
-    pub fn begin(&mut self, label: &str) -> Result<()> {
+    /// What was told in a transaction that did not commit must never be repeated.
+    pub fn forget_instructions(&mut self) {
         self.backlog.told.clear();
+    }
+
+    pub fn begin(&mut self, label: &str) -> Result<()> {
+        self.forget_instructions();
         self.call(|provider| provider.begin(label))
     }
 
@@ -185,7 +190,7 @@ impl Host {
             self.tell(instruction, &Stop::default())?;
             self.call(|provider| provider.changes()).map(drop)
         });
-        self.backlog.told.clear();
+        self.forget_instructions();
         let ended = self.call(|provider| if told.is_ok() { provider.commit() } else { provider.abort() });
         told.and(ended)
     }

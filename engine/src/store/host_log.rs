@@ -31,6 +31,17 @@ pub(super) fn keep(connection: &Connection, revision: u32, trace: &Trace) -> rus
     connection.execute("INSERT INTO host_log VALUES (?, ?, ?, ?)", row).map(drop)
 }
 
+/// A query for the keys of the shapes that the transactions would restore if they were repeated.
+pub(super) fn used_shapes_sql(connection: &Connection) -> rusqlite::Result<&'static str> {
+    Ok(match connection.table_exists(None, "host_log")? {
+        true => {
+            "SELECT atom FROM (SELECT bytes FROM host_log WHERE NOT is_snapshot), json_tree(CAST(bytes AS TEXT))
+             WHERE fullkey LIKE '%.body.shape.key'"
+        }
+        false => "SELECT 1 WHERE 0",
+    })
+}
+
 /// The rows up to a revision, oldest first.
 pub(super) fn read(connection: &Connection, revision: u32) -> Result<Vec<Trace>> {
     if !connection.table_exists(None, "host_log").map_err(unreadable)? {

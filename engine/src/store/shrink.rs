@@ -66,7 +66,7 @@ fn drop_history(connection: &Connection, horizon: u32) -> rusqlite::Result<usize
                    SELECT used FROM (SELECT record ->> '$.facts.body.shape.key' AS used
                                      FROM (SELECT record FROM state UNION ALL SELECT record FROM undo))
                    WHERE used IS NOT NULL)";
-    connection.execute(sql, [])?;
+    connection.execute(&format!("{sql} AND key NOT IN ({})", super::host_log::used_shapes_sql(connection)?), [])?;
     super::images::drop_unused(connection)?;
     let sql = "DELETE FROM journal WHERE revision < ? AND seq > 1 AND checkpoint IS NULL
                AND kind != 'outside_edit' AND NOT (kind = 'commit' AND operation_id IS NOT NULL)";

@@ -8,7 +8,7 @@ use super::{Run, Transaction};
 use crate::{
     actions::Plan,
     host::{Instruction, gather, sparing_native, unmet_rows},
-    model::{Change, Texture},
+    model::{Change, Tables, Texture},
     wording,
 };
 
@@ -46,7 +46,9 @@ impl Transaction<'_> {
         self.touched.get_or_insert_default().extend(operations.iter().map(HostOp::subject));
         if has_rows {
             let before = self.rows.is_none().then(|| self.host.read_rows()).transpose()?.unwrap_or_default();
-            gather(&mut self.rows.get_or_insert(RowsTouched { named: HostTables::default(), before }).named, &rows);
+            let touched = self.rows.get_or_insert(RowsTouched { named: HostTables::default(), before });
+            gather(&mut touched.named, &rows);
+            spare_textures(&set, &touched.before, self.base.model.tables())?;
         }
         self.host.briefing.next_id = self.next_id;
         let [set, removed] = [set, removed].map(|rows| Instruction::SetTables(Box::new(rows)));
@@ -106,4 +108,17 @@ impl Transaction<'_> {
             left => Err(ErrorKind::ValidationFailed.because(format!("{} did not come back", wording::list(left, 4)))),
         }
     }
+}
+
+/// Refuses to set a material whose texture only the host has, since the new row would lack it.
+fn spare_textures(set: &HostTables, in_host: &HostTables, known: &Tables) -> Result<()> {
+    let is_theirs = |name: &&String| {
+        in_host.materials.get(*name).and_then(Option::as_ref).is_some_and(|row| row.texture.is_some())
+            && known.materials.get(*name).is_some_and(|material| material.texture.is_none())
+    };
+    set.materials.keys().find(is_theirs).map_or(Ok(()), |name| {
+        Err(ErrorKind::UnsupportedObjectType
+            .because(format!("the material {name:?} has a person's texture, which setting it would drop"))
+            .with_hint("Make a material of another name."))
+    })
 }

@@ -376,6 +376,7 @@ impl<'a> Transaction<'a> {
     /// Aborts, and reads the host back. Gives nothing if the host was never touched.
     pub fn roll_back(&mut self) -> Option<Undone> {
         let (touched, base) = (self.touched.take()?, self.base.clone());
+        self.host.forget_instructions();
         let mut reading = match self.host.holds {
             None => Err(ErrorKind::ProviderUnavailable.because("the host died")),
             Some(_) if self.is_open => self.host.call(|provider| provider.abort()),

@@ -127,6 +127,25 @@ class Files(unittest.TestCase):
         self.assertEqual((things["pad"]["placement"][9], things["sheet"]["secret"]), (3, 7))
         self.assertEqual(list(json.loads(self.file.read_text())["tables"]["materials"]), ["steel", "oak"])
 
+    def test_a_rebuild_repeats_nothing_that_was_rolled_back(self):
+        server = self.serve()
+        server.commit(step("delete_entity", target="sheet"), dry_run=True)
+        server.commit(step("set_rule", name="keep", kind="protect", target="pad"))
+        server.close()
+        self.serve().call("model_save")
+        self.assertIn("sheet", self.saved())
+
+    def test_a_shrink_keeps_what_a_rebuild_needs(self):
+        server = self.serve()
+        server.commit(box("a", (1, 2, 3)))
+        server.commit(step("delete_entity", target="a"))
+        server.commit(step("restore", to=2), move("pad", [3, 0, 0]))
+        server.commit(step("delete_entity", target="a"))
+        server.close()
+        self.site.cli("shrink", "part.boxes.semloop", "--keep", "0")
+        self.serve().call("model_save")
+        self.assertEqual(self.saved()["pad"]["placement"][9], 3)
+
     def test_snapshots_keep_the_log_short_and_damage_to_it_is_found(self):
         server = self.serve()
         for _ in range(105):

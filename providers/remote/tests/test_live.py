@@ -226,6 +226,11 @@ class Tables(Live):
         server.commit(step("remove_material", name="oak"))
         self.assertEqual(list(self.person.sees()["tables"]["materials"]), ["theirs"])
 
+    def test_a_persons_texture_is_not_dropped(self):
+        self.person("set_table", materials={"oak": {"color": [9, 9, 9], "texture": {"width": 5, "height": 5}}})
+        self.serve().refuses("unsupported_object_type", step("set_material", name="oak", density=700))
+        self.assertEqual(self.person.sees()["tables"]["materials"]["oak"]["texture"]["width"], 5)
+
     def test_a_row_that_the_host_did_not_take_fails_the_step(self):
         self.fault("ignores_scenes")
         self.assertTrue(self.serve().refuses("validation_failed", self.SCENE)["rollback"]["verified"])
