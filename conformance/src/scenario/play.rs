@@ -65,9 +65,9 @@ impl Stage {
             self = self.step(step, &mut kept).map_err(|why| format!("step {number} ({}): {why}", step.title()))?;
         }
         self.ask_to_verify()?;
-        let overran = steps.iter().filter_map(Step::call).any(|call| call.wanted.refused == Some(ErrorKind::Timeout));
+        let reloads = |call: &Call| call.wanted.refused == Some(ErrorKind::Timeout) || call.arguments["reload"] == true;
         require(
-            !self.provider.take_reloaded() || overran,
+            !self.provider.take_reloaded() || steps.iter().filter_map(Step::call).any(reloads),
             "the host strayed from the document, and had to be loaded again",
         )
     }

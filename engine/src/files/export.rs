@@ -52,7 +52,11 @@ impl Totals {
             {
                 return None;
             }
-            _ => return Some("it has other bounds".to_owned()),
+            _ => {
+                let span =
+                    |it: Bounds| [it.min, it.max].map(|at| wording::point(Unit::Mm.report_point(at))).join(" to ");
+                return Some(format!("it has other bounds: {} mm, not {}", span(found.bounds), span(self.bounds)));
+            }
         };
         Some(format!("its {what} is {}, not {}", wording::number(found), wording::number(wanted)))
     }
