@@ -65,6 +65,8 @@ fn step() -> impl Strategy<Value = Value> {
                 })),
                 "extrude" => made(json!({"profile": profile, "distance": c, "taper_degrees": u8::from(flag)})),
                 "revolve" => made(json!({"profile": profile, "axis_origin": [0, 0, 0], "axis": [0, 1, 0]})),
+                "create_sketch" => sketch(&name, [x, y], [a, b]),
+                "edit_sketch" => json!({"target": "layout", "dimensions": [{"name": "width", "value": a}]}),
                 "hole" => json!({"target": target, "at": [[x, y, 10]], "diameter": a / 2.0}),
                 "boolean_operation" => json!({
                     "target": target, "tool": other, "operation": operation.unwrap_or("union"), "keep_tool": flag,
@@ -115,6 +117,14 @@ fn step() -> impl Strategy<Value = Value> {
     )
 }
 
+fn sketch(name: &str, [x, y]: [f64; 2], [a, b]: [f64; 2]) -> Value {
+    json!({
+        "name": name,
+        "curves": [{"name": "rim", "rectangle": {"min": [x, y], "max": [x + a, y + b]}}],
+        "constraints": [{"type": "distance", "of": ["rim.top"], "value": b, "name": "width"}],
+    })
+}
+
 fn transactions() -> impl Strategy<Value = Vec<Vec<Value>>> {
     vec(vec(step(), 1..4), 1..6)
 }
@@ -151,6 +161,7 @@ impl Bench {
             json!({"action": "create_box", "params": {"name": "corner", "dimensions": [14, 2, 6], "origin": [0, 0, -18]}}),
             json!({"action": "create_box", "params": {"target": "corner", "operation": "union", "dimensions": [2, 14, 6], "origin": [0, 0, -18]}}),
             json!({"action": "group_entities", "params": {"targets": ["corner"], "name": "bracket"}}),
+            json!({"action": "create_sketch", "params": sketch("layout", [0.0; 2], [4.0; 2])}),
             json!({"action": "set_tag", "params": {"name": "unused"}}),
             json!({"action": "set_material", "params": {"name": "unused", "color": [9, 9, 9]}}),
             json!({"action": "create_scene", "params": {"name": "unused"}}),

@@ -56,6 +56,7 @@ fn help_examples() -> Suite {
         {"action": "create_box", "params": {"name": "plate", "dimensions": [40, 20, 10]}},
         {"action": "create_box", "params": {"name": "board", "dimensions": [40, 20, 2], "origin": [0, 0, 12]}},
         {"action": "create_component", "params": {"targets": ["board"], "name": "lid", "definition_name": "shelf"}},
+        (actions::find("create_sketch").unwrap().example)()[0],
     ]});
     let example = |topic: &str, tool: &str| {
         json!({"name": if topic.is_empty() { "overview" } else { topic }, "steps": [

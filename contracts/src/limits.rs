@@ -16,6 +16,16 @@ pub const MAX_HOLES: usize = 10_000;
 pub const MAX_PROFILE_EDGES: usize = 100_000;
 /// Lines and arcs in a sweep's path, and in a profile that is swept or lofted.
 pub const MAX_SWEPT_EDGES: usize = 1000;
+/// Points in one sketch: ends, centres and the points of splines.
+pub const MAX_SKETCH_POINTS: usize = 1000;
+/// Points in one spline.
+pub const MAX_SPLINE_POINTS: usize = 100;
+/// Curves in one sketch.
+pub const MAX_SKETCH_CURVES: usize = 500;
+/// Constraints and dimensions in one sketch.
+pub const MAX_SKETCH_CONSTRAINTS: usize = 2000;
+/// Lines and arcs that stand for a sketch's curves, and places where they meet.
+pub const MAX_SKETCH_PIECES: usize = 20_000;
 /// Turns of a helix.
 pub const MAX_TURNS: f64 = 500.0;
 /// Profiles in one loft.

@@ -18,4 +18,5 @@ pub mod rib;
 pub mod rigid;
 pub mod section;
 pub mod select;
+pub mod sketch;
 pub mod triangulate;

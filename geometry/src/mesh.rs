@@ -5,7 +5,7 @@ mod orient;
 mod polygons;
 #[cfg(test)]
 pub(crate) mod samples;
-mod sets;
+pub(crate) mod sets;
 #[cfg(test)]
 mod tests;
 mod weld;

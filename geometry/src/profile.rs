@@ -125,7 +125,7 @@ pub fn path(start: DVec2, segments: &[Segment]) -> Result<Loop> {
     Ok(Loop(edges))
 }
 
-fn arc_through(from: DVec2, via: DVec2, to: DVec2) -> Result<Edge> {
+pub(crate) fn arc_through(from: DVec2, via: DVec2, to: DVec2) -> Result<Edge> {
     if coincide(from, to) && !coincide(from, via) {
         return Ok(Edge::Arc { from, center: from.midpoint(via), sweep: TAU });
     }

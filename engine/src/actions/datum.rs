@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::{DAffine3, DVec3};
 use schemars::JsonSchema;
-use semloop_contracts::{EntityId, ErrorKind, Kind, Plane, Result, Shape, Surface};
+use semloop_contracts::{EntityFacts, EntityId, ErrorKind, Kind, Plane, Result, Shape, Surface};
 use semloop_geometry::select::{self, Chain, Curve, FaceSummary};
 use serde::Deserialize;
 
@@ -183,14 +183,7 @@ struct Source {
 impl Source {
     fn of(target: &Target, frame: Frame, scope: &mut Scope) -> Result<Self> {
         let entity = scope.entity(target)?;
-        let [(root, outward), (own_root, own)] = [entity.parent, frame].map(|frame| unnested(frame, scope.model()));
-        if root != own_root {
-            return Err(ErrorKind::InvalidArgument
-                .because(format!("{entity} has no one place here, since a component's definition lies between"))
-                .with_hint("Take the face from a solid in the same definition, or give numbers."));
-        }
-        let placement =
-            if entity.parent == frame { entity.placement } else { own.inverse() * outward * entity.placement };
+        let placement = placement_in(&entity, frame, scope.model())?;
         Ok(Self { shape: scope.shape(&entity)?, entity, placement })
     }
 
@@ -228,6 +221,28 @@ impl Source {
             .because(format!("the selector has {} matches on {entity}, which do not share one {datum}", matches.len()))
             .with_hint("Narrow it, with `near` for example."))
     }
+}
+
+/// The edges that a selector picks, in another entity's own coordinates.
+pub fn edges_seen_from(
+    viewer: &EntityFacts,
+    target: &Target,
+    edges: &EdgeSelector,
+    scope: &mut Scope,
+) -> Result<Vec<Chain>> {
+    let source = Source::of(target, viewer.parent, scope)?;
+    Source { placement: viewer.placement.inverse() * source.placement, ..source }.edges(edges, scope)
+}
+
+/// From an entity's own coordinates to those of a frame.
+pub fn placement_in(entity: &Entity, frame: Frame, model: &Model) -> Result<DAffine3> {
+    let [(root, outward), (own_root, own)] = [entity.parent, frame].map(|frame| unnested(frame, model));
+    if root != own_root {
+        return Err(ErrorKind::InvalidArgument
+            .because(format!("{entity} has no one place here, since a component's definition lies between"))
+            .with_hint("Use an entity in the same definition, or give numbers."));
+    }
+    Ok(if entity.parent == frame { entity.placement } else { own.inverse() * outward * entity.placement })
 }
 
 /// The world or the definition that a frame lies in, and its placement there.

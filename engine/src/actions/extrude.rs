@@ -23,7 +23,8 @@ use crate::{
 pub struct Extrude {
     /// 2D shapes in a plane, by default XY. The plane's y axis is normal × x_axis. A slot's ends are its arc centres.
     /// A plane may be a flat `face` of a `target`: its normal points out, and its origin is the world's dropped onto
-    /// it, or the face's "center". `offset` moves a plane along its normal.
+    /// it, or the face's "center". `offset` moves a plane along its normal. Or {sketch, point}: the region that holds a
+    /// point of that sketch, as [x, y] or by name; without `point`, its one outer region.
     profile: ProfileParams,
     /// Along the normal; negative goes the other way. "through" passes all of `target`. Give this or `up_to`.
     distance: Option<Distance>,

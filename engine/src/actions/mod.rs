@@ -18,6 +18,7 @@ mod create_polygon;
 mod create_polyline;
 mod create_rectangle;
 mod create_scene;
+mod create_sketch;
 mod create_sphere;
 mod create_torus;
 mod datum;
@@ -25,6 +26,7 @@ mod delete_entity;
 mod delete_faces;
 mod delete_topology;
 mod draft;
+mod edit_sketch;
 mod erase_degenerate;
 mod extrude;
 mod extrude_face;
@@ -70,6 +72,7 @@ mod set_properties;
 mod set_rule;
 mod set_tag;
 mod shell;
+mod sketching;
 mod split;
 mod sweep;
 mod sweep_face;
@@ -111,6 +114,8 @@ actions! {
     create_sphere::CreateSphere,
     create_torus::CreateTorus,
     create_mesh::CreateMesh,
+    create_sketch::CreateSketch,
+    edit_sketch::EditSketch,
     extrude::Extrude,
     revolve::Revolve,
     sweep::Sweep,

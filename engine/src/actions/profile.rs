@@ -2,21 +2,28 @@
 
 use glam::DVec3;
 use schemars::JsonSchema;
-use semloop_contracts::{ErrorKind, Loop, Profile, Result, limits::MAX_PROFILE_EDGES};
-use semloop_geometry::profile;
+use semloop_contracts::{Error, ErrorKind, Loop, Profile, Result, limits::MAX_PROFILE_EDGES};
+use semloop_geometry::{profile, sketch::Place};
 use serde::Deserialize;
 
-use super::datum::{Frame, PlaneParams};
+use super::{
+    datum::{self, Frame, PlaneParams},
+    sketching::PlaceParams,
+};
 use crate::{
-    request::{Length, Point2, Scale},
+    model::sketch,
+    request::{Length, Point2, Scale, Target},
     transaction::Scope,
+    wording,
 };
 
 #[derive(Deserialize, JsonSchema)]
 pub struct ProfileParams {
     plane: Option<PlaneParams>,
-    outline: Outline,
+    outline: Option<Outline>,
     holes: Option<Vec<Outline>>,
+    sketch: Option<Target>,
+    point: Option<PlaceParams>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -44,27 +51,53 @@ pub fn default_x_axis(normal: DVec3) -> DVec3 {
 
 impl ProfileParams {
     pub fn has_plane(&self) -> bool {
-        self.plane.is_some()
+        self.plane.is_some() || self.sketch.is_some()
     }
 
     /// `frame` is what [`super::maker::Maker::frame`] gives.
     pub fn resolve(self, frame: Frame, scope: &mut Scope) -> Result<Profile> {
-        let scale = **scope;
-        let holes = self.holes.unwrap_or_default();
-        let edges: usize = holes.iter().chain([&self.outline]).map(Outline::edge_count).sum();
+        let (plane, outline, holes) = match self {
+            Self { plane, outline: Some(outline), holes, sketch: None, point: None } => (plane, outline, holes),
+            Self { plane: None, outline: None, holes: None, sketch: Some(sketch), point } => {
+                return region(&sketch, point, frame, scope);
+            }
+            _ => {
+                return Err(ErrorKind::InvalidArgument.because(
+                    "`profile` needs `outline`, with `plane` and `holes` if any, or else `sketch` and its `point`",
+                ));
+            }
+        };
+        let (scale, holes) = (**scope, holes.unwrap_or_default());
+        let edges: usize = holes.iter().chain([&outline]).map(Outline::edge_count).sum();
         if edges > MAX_PROFILE_EDGES {
             let message = format!("the profile has {edges} edges; the limit is {MAX_PROFILE_EDGES}");
             return Err(ErrorKind::ComplexityBudgetExceeded.because(message));
         }
-        let outline = self.outline.resolve(scale).map_err(|error| error.about("profile.outline"))?;
+        let outline = outline.resolve(scale).map_err(|error| error.about("profile.outline"))?;
         let holes = (holes.into_iter().enumerate())
             .map(|(at, hole)| hole.resolve(scale).map_err(|error| error.about(format!("profile.holes[{at}]"))));
-        profile::assemble(
-            self.plane.unwrap_or_default().resolve_in(frame, scope)?,
-            outline,
-            holes.collect::<Result<_>>()?,
-        )
+        profile::assemble(plane.unwrap_or_default().resolve_in(frame, scope)?, outline, holes.collect::<Result<_>>()?)
     }
+}
+
+/// The region of a sketch that holds a point.
+fn region(target: &Target, point: Option<PlaceParams>, frame: Frame, scope: &mut Scope) -> Result<Profile> {
+    let entity = scope.entity(target)?;
+    let (sketch, placement) = (sketch::read(&entity)?, datum::placement_in(&entity, frame, scope.model())?);
+    let point = match point.map(|point| point.resolve("profile.point", **scope)).transpose()? {
+        Some(Place::At(point)) => Some(point),
+        Some(Place::Known(reference)) => Some(sketch.at(sketch.point(&reference)?)),
+        None => None,
+    };
+    let about = |error: Error| error.about(format!("the sketch {entity}"));
+    let region = sketch.region(point).map_err(about)?;
+    let splines = sketch.figures().iter().filter(|figure| region.curves.contains(&figure.name));
+    if let Some(deviation) = splines.filter_map(|figure| sketch.deviation(figure)).reduce(f64::max) {
+        let deviation = scope.unit.report_bound(deviation * placement.matrix3.x_axis.length(), 1);
+        let within = format!("{} {}", wording::number(deviation), scope.unit);
+        scope.note(format!("The splines of {entity} are followed by arcs, to within {within}."));
+    }
+    region.profile(&placement).map_err(about)
 }
 
 impl Outline {

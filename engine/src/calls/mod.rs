@@ -12,6 +12,7 @@ mod outputs;
 mod pictures;
 pub mod queries;
 mod select;
+mod sketches;
 mod spatial;
 mod system;
 mod topology;

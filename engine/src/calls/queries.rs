@@ -47,6 +47,7 @@ pub fn all() -> &'static [Definition] {
             Definition::of::<Verify>(),
             Definition::of::<Rules>(),
             Definition::of::<super::select::Select>(),
+            Definition::of::<super::sketches::SketchInfo>(),
             Definition::of::<super::appearance::Materials>(),
             Definition::of::<super::appearance::Tags>(),
             Definition::of::<super::appearance::Scenes>(),

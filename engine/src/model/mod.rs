@@ -5,6 +5,7 @@ mod drawing;
 pub mod integrity;
 mod nesting;
 mod shown;
+pub mod sketch;
 mod tables;
 mod topology;
 mod tree;

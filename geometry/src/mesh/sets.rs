@@ -1,7 +1,7 @@
 //! Disjoint sets.
 
 /// A member's parent is never after it.
-pub(super) struct Sets(Vec<u32>);
+pub(crate) struct Sets(Vec<u32>);
 
 impl Sets {
     pub fn new(count: usize) -> Self {

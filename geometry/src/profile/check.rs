@@ -15,7 +15,7 @@ use super::{
 };
 
 /// Boxes round things, each with the thing's position in its list.
-type Boxes = RTree<GeomWithData<Rectangle<[f64; 2]>, usize>>;
+pub type Boxes = RTree<GeomWithData<Rectangle<[f64; 2]>, usize>>;
 
 /// Past this many millimetres, which leaves room for the centre of a shallow arc, rounding is as large as a feature.
 const FARTHEST: f64 = 1e12;
@@ -97,12 +97,12 @@ pub fn bounds_region(loops: &[Vec<Curve>]) -> Result<()> {
     Ok(())
 }
 
-fn envelope(curve: &Curve) -> AABB<[f64; 2]> {
+pub fn envelope(curve: &Curve) -> AABB<[f64; 2]> {
     let [left, down, right, up] = [-DVec2::X, -DVec2::Y, DVec2::X, DVec2::Y].map(|side| curve.reach(side) + TOUCH);
     AABB::from_corners([-left, -down], [right, up])
 }
 
-fn boxes(envelopes: impl Iterator<Item = AABB<[f64; 2]>>) -> Boxes {
+pub fn boxes(envelopes: impl Iterator<Item = AABB<[f64; 2]>>) -> Boxes {
     RTree::bulk_load(envelopes.enumerate().map(|(index, aabb)| GeomWithData::new(aabb.into(), index)).collect())
 }
 
@@ -164,7 +164,7 @@ fn second_crossing(one: &Curve, two: &Curve, joint: DVec2) -> DVec2 {
 }
 
 /// Where the whole lines or circles of two curves cross, or else come nearest. NaN where there is no such place.
-fn crossings(one: &Curve, two: &Curve) -> [DVec2; 2] {
+pub fn crossings(one: &Curve, two: &Curve) -> [DVec2; 2] {
     let chord_ends = |arc: Arc, normal: DVec2, offset: f64| {
         let offset = offset.max(-arc.radius).min(arc.radius);
         let half = ((arc.radius - offset) * (arc.radius + offset)).sqrt();
@@ -197,7 +197,7 @@ fn encloses(curves: &[Curve], edges: &Boxes, point: DVec2) -> bool {
     hits % 2 == 1
 }
 
-fn ray_hits(curve: &Curve, point: DVec2) -> usize {
+pub fn ray_hits(curve: &Curve, point: DVec2) -> usize {
     let straddles = |from: DVec2, to: DVec2| (from.y > point.y) != (to.y > point.y);
     let Some(arc) = curve.arc else {
         let fraction = (point.y - curve.from.y) / (curve.to.y - curve.from.y);
