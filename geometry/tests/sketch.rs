@@ -42,7 +42,7 @@ fn any_size() -> impl Strategy<Value = f64> {
 }
 
 fn on_grid() -> impl Strategy<Value = DVec2> {
-    (-2..11, -2..11).prop_map(|(x, y)| DVec2::new(x.into(), y.into()))
+    (-2..11_i32, -2..11_i32).prop_map(|(x, y)| DVec2::new(x.into(), y.into()))
 }
 
 proptest! {
@@ -109,7 +109,7 @@ proptest! {
 
     /// On a grid, curves often overlap, touch or pass through one point.
     #[test]
-    fn the_regions_in_a_square_fill_it(lines in vec((on_grid(), on_grid()), 0..7), circles in vec((on_grid(), 1..6), 0..6)) {
+    fn the_regions_in_a_square_fill_it(lines in vec((on_grid(), on_grid()), 0..7), circles in vec((on_grid(), 1..6_i32), 0..6)) {
         let mut sketch = Sketch::default();
         let mut pen = sketch.pen();
         pen.draw("square", Drawn::Rectangle { min: DVec2::ZERO, max: DVec2::splat(8.0) }, false)?;
@@ -129,7 +129,7 @@ proptest! {
 
     /// Through (0, 0), (w, h) and (2w, 0), the natural spline is y = h (3u - u³) / 2, with u from 0 to 1 and back.
     #[test]
-    fn a_splines_arcs_keep_within_the_stated_deviation(width in 1.0..500.0, steepness in 0.01..4.0) {
+    fn a_splines_arcs_keep_within_the_stated_deviation(width in 1.0..500.0, steepness in 0.01..4.0_f64) {
         let points = [DVec2::ZERO, DVec2::new(width, width * steepness), DVec2::X * 2.0 * width];
         let mut sketch = Sketch::default();
         let mut pen = sketch.pen();

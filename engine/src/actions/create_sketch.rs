@@ -51,6 +51,7 @@ impl Action for CreateSketch {
             placement: DAffine3::from_mat3_translation(axes, plane.origin),
             properties: nesting::named(Some(name)),
             body: Body::Sketch("".into()),
+            native: None,
         };
         self.work.plan(Sketch::default(), facts, scope)
     }

@@ -53,11 +53,6 @@ impl Scope<'_, '_> {
         &self.0.host.descriptor
     }
 
-    /// Signals that nobody waits for the transaction any more.
-    pub fn stop(&self) -> &semloop_contracts::Stop {
-        &self.0.stop
-    }
-
     pub fn checks(&mut self) -> &mut Checks {
         &mut self.0.checks
     }
