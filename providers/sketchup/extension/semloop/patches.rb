@@ -1,0 +1,79 @@
+# frozen_string_literal: true
+
+require_relative 'space'
+
+module Semloop
+  # Joins triangles into the flat faces that SketchUp draws.
+  class Patches
+    # `loops` are lists of points, the outline first. `triangle` is the index of one of those that it covers.
+    Polygon = Struct.new(:loops, :triangle)
+
+    def initialize(points, triangles, flatness)
+      @points = points
+      @triangles = triangles
+      @flatness = flatness
+      @areas = triangles.map { |corners| area_vector(corners) }
+      @users = Hash.new { |users, side| users[side] = [] }
+      triangles.each_with_index { |corners, index| Space.sides(corners).each { |side| @users[side] << index } }
+    end
+
+    # Each region grows from its largest triangle, whose plane is the best known.
+    def polygons
+      @taken = []
+      seeds = @triangles.each_index.sort_by { |index| [-Space.norm(@areas[index]), index] }
+      seeds.flat_map { |seed| @taken[seed] ? [] : outlines(region(seed)) }
+    end
+
+    private
+
+    def area_vector(corners)
+      Space.area_vector(@points.values_at(*corners))
+    end
+
+    def region(seed)
+      @taken[seed] = true
+      members = [seed]
+      members.each do |member|
+        joining = neighbours(member).select { |other| !@taken[other] && flat?(seed, other) }
+        joining.each { |other| @taken[other] = true }
+        members.concat(joining)
+      end
+    end
+
+    def neighbours(index)
+      joints = Space.sides(@triangles[index]).select { |side| @users[side].one? && @users[side.reverse].one? }
+      joints.map { |side| @users[side.reverse][0] }.uniq
+    end
+
+    def flat?(seed, other)
+      origin = @points[@triangles[seed][0]]
+      normal = Space.unit(@areas[seed])
+      heights = @points.values_at(*@triangles[other]).map { |point| Space.dot(normal, Space.minus(point, origin)) }
+      Space.dot(normal, @areas[other]) >= 0 && heights.all? { |height| height.abs <= @flatness }
+    end
+
+    # A region whose border touches itself is no polygon, and stays as triangles.
+    def outlines(region)
+      sides = region.flat_map { |index| Space.sides(@triangles[index]) }
+      border = sides - sides.map(&:reverse)
+      return region.map { |index| polygon([@triangles[index]], index) } if border.uniq(&:first).size < border.size
+
+      [polygon(loops(border.to_h), region[0])]
+    end
+
+    def polygon(loops, triangle)
+      outline_first = loops.sort_by { |corners| -Space.dot(@areas[triangle], area_vector(corners)) }
+      Polygon.new(outline_first.map { |corners| @points.values_at(*corners) }, triangle)
+    end
+
+    def loops(onward)
+      found = []
+      until onward.empty?
+        corners = [onward.first[0]]
+        corners << onward.delete(corners.last) while onward.key?(corners.last)
+        found << corners[0...-1]
+      end
+      found
+    end
+  end
+end
