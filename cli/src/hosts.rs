@@ -16,6 +16,7 @@ pub enum Name {
     Builtin,
     Build123d,
     Blender,
+    Sketchup,
 }
 
 impl Name {
@@ -25,6 +26,7 @@ impl Name {
             Self::Builtin => Some(Box::new(Builtin::default())),
             Self::Build123d => Some(Box::new(semloop_build123d::provider(&data_directory()?))),
             Self::Blender => Some(Box::new(semloop_blender::provider(&data_directory()?))),
+            Self::Sketchup => None,
         })
     }
 
@@ -33,6 +35,7 @@ impl Name {
         Ok(match self {
             Self::Builtin | Self::Build123d => None,
             Self::Blender => Some(semloop_blender::live(&data_directory()?)),
+            Self::Sketchup => Some(semloop_sketchup::provider(&data_directory()?)),
         })
     }
 
@@ -42,6 +45,7 @@ impl Name {
             Self::Builtin => true,
             Self::Build123d => semloop_build123d::is_set_up(home),
             Self::Blender => semloop_blender::is_set_up(),
+            Self::Sketchup => false,
         }
     }
 

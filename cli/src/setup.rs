@@ -17,6 +17,7 @@ use crate::{
 pub enum Installable {
     Build123d,
     Blender,
+    Sketchup,
 }
 
 #[derive(Subcommand)]
@@ -27,6 +28,9 @@ pub enum Host {
         /// The program's folder for add-ons [default: where it keeps this user's]
         #[arg(long, value_name = "DIR")]
         into: Option<PathBuf>,
+        /// Install nothing, and write SketchUp's extension as an archive for its Extension Manager
+        #[arg(long, value_name = "FILE", conflicts_with = "into")]
+        rbz: Option<PathBuf>,
     },
     /// Remove what `install` put there. Documents are left alone
     Uninstall {
@@ -40,8 +44,20 @@ pub enum Host {
 impl Host {
     pub fn execute(self) -> Result<Succeeded> {
         let home = data_directory()?;
+        let done = |report: String| {
+            say(report);
+            true
+        };
         match self {
-            Self::Install { name: Installable::Build123d, into: Some(_) }
+            Self::Install { name: Installable::Sketchup, rbz: Some(file), .. } => {
+                semloop_sketchup::write_rbz(&file).map(done)
+            }
+            Self::Install { rbz: Some(_), .. } => Err(ErrorKind::InvalidArgument
+                .because("only SketchUp's extension comes as an RBZ")
+                .with_hint("Leave out --rbz.")),
+            Self::Install { name: Installable::Sketchup, into, .. } => semloop_sketchup::install(&home, into).map(done),
+            Self::Uninstall { name: Installable::Sketchup, into } => semloop_sketchup::uninstall(into).map(done),
+            Self::Install { name: Installable::Build123d, into: Some(_), .. }
             | Self::Uninstall { name: Installable::Build123d, into: Some(_) } => Err(ErrorKind::InvalidArgument
                 .because("build123d has no add-on, so it takes no --into")
                 .with_hint("SEMLOOP_HOME moves the data directory.")),

@@ -8,7 +8,8 @@ use crate::{bridges::PYTHON, support::*, trial};
 
 /// Each folder under `providers/` whose `tests` has files named `test_*.py`.
 const SUITES: &[&str] = &[
-    "remote", // the engine's side, against a small program with documents
+    "remote",   // the engine's side, against a small program with documents
+    "sketchup", // against a double
 ];
 
 fn run(provider: &str) {

@@ -29,6 +29,10 @@ module Semloop
       %w[face edge].include?(kind)
     end
 
+    def holder?
+      %w[group definition].include?(kind)
+    end
+
     def same?(other)
       !other.nil? && to_a.first(5) == other.to_a.first(5)
     end

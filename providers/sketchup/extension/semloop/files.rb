@@ -50,7 +50,8 @@ module Semloop
     end
 
     def picture(file, request)
-      @model.active_view.write_image(filename: file, width: request['width'], height: request['height'], antialias: true)
+      @model.active_view.write_image(filename: file, width: request['width'], height: request['height'],
+                                     antialias: true)
     end
 
     # The engine does not name what has no faces to write.

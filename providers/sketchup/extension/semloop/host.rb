@@ -24,7 +24,10 @@ module Semloop
     end
 
     def call(method, params)
-      raise Refusal.new('unsupported_geometry_action', "this bridge has no call #{method}") unless CALLS.include?(method)
+      unless CALLS.include?(method)
+        raise Refusal.new('unsupported_geometry_action',
+                          "this bridge has no call #{method}")
+      end
 
       @is_reading_back = method == 'abort' || (@is_reading_back && READ_BACK.include?(method))
       result = send("on_#{method}", params)

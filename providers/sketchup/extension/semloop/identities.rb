@@ -29,7 +29,7 @@ module Semloop
     # Maps one context's entities to ids that are not in `taken`, and adds those. `known` has the earlier records.
     def assign(parent, entities, taken, known)
       ids = {}
-      choices = [method(:own), ->(_, entity) { inherited(parent, entity, known) }, method(:fresh)]
+      choices = [method(:own), ->(_, entity) { moved(parent, entity, known) }, method(:fresh)]
       choices.each do |choice|
         (entities - ids.keys).each do |entity|
           id = choice.call(parent, entity)
@@ -56,7 +56,7 @@ module Semloop
     end
 
     # SketchUp gives an entity a new persistent id when a person groups it, or edits one of two copied groups.
-    def inherited(parent, entity, known)
+    def moved(parent, entity, known)
       id, = Notes.read(entity, 'id')
       last = known[id]
       id if last && (last.parent == parent || !last.entity.valid?)

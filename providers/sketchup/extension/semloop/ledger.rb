@@ -43,7 +43,7 @@ module Semloop
       found = @definitions.map { |definition, id| @reader.single(id, nil, definition, @definitions) }
       found.concat(read_context(nil, model.entities, taken))
       found.each do |record|
-        next unless %w[group definition].include?(record.kind)
+        next unless record.holder?
 
         found.concat(read_context(record.id, entities_of(record.id, record.entity), taken))
       end

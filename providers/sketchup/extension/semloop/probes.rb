@@ -1,5 +1,6 @@
 # frozen_string_literal: true
 
+require 'io/wait'
 require 'socket'
 require_relative 'document'
 
@@ -45,7 +46,8 @@ module Semloop
     end
 
     def group(id)
-      { 'op' => 'put', 'facts' => { 'id' => id, 'placement' => Space::IDENTITY, 'properties' => {}, 'body' => 'group' } }
+      { 'op' => 'put',
+        'facts' => { 'id' => id, 'placement' => Space::IDENTITY, 'properties' => {}, 'body' => 'group' } }
     end
 
     def state
@@ -96,7 +98,9 @@ module Semloop
 
     def subtract_direction
       aborted do |operation|
-        operands = [[70, 120], [0, 100]].map { |span| Solids.show(Shape.new(facets(*span)), @model.entities, operation) }
+        operands = [[70, 120], [0, 100]].map do |span|
+          Solids.show(Shape.new(facets(*span)), @model.entities, operation)
+        end
         result = operands[0].subtract(operands[1])
         volume = result ? (result.volume * (Space::INCH**3)).round : 0
         [volume == 700_000, "a.subtract(b) leaves #{volume} mm³, where b less a is 700000; " \
@@ -109,7 +113,8 @@ module Semloop
         entities = @model.entities.add_group.definition.entities
         edges, = operation.draw(entities, Space.sides(SQUARE), [])
         _, (face,) = operation.draw(entities, [], [[SQUARE]])
-        [face.normal.to_a[2].positive? && (face.edges - edges).empty?, "4 edges and a face are #{entities.length} entities"]
+        [face.normal.to_a[2].positive? && (face.edges - edges).empty?,
+         "4 edges and a face are #{entities.length} entities"]
       end
     end
 
@@ -125,7 +130,9 @@ module Semloop
     end
 
     def draws?(length)
-      aborted { |operation| operation.draw(@model.entities.add_group.definition.entities, [[[0, 0, 0], [length, 0, 0]]], []) }
+      aborted do |operation|
+        operation.draw(@model.entities.add_group.definition.entities, [[[0, 0, 0], [length, 0, 0]]], [])
+      end
       true
     rescue Refusal
       false
@@ -135,7 +142,7 @@ module Semloop
     def timer_while_blocked
       ticks = 0
       timer = UI.start_timer(0.01, true) { ticks += 1 }
-      TCPServer.open('127.0.0.1', 0) { |server| IO.select([server], nil, nil, 0.2) }
+      TCPServer.open('127.0.0.1', 0) { |server| server.wait_readable(0.2) }
       [true, "a timer fired #{ticks} times while the bridge waited on a socket"]
     ensure
       UI.stop_timer(timer) if timer

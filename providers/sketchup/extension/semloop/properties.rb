@@ -28,7 +28,9 @@ module Semloop
     def write(entity, properties, model)
       keys = native_keys(entity)
       keys.each { |key| set(entity, key, properties[key], model) unless get(entity, key, model) == properties[key] }
-      note = { 'kept' => properties.reject { |key, _| keys.include?(key) }, 'renamed' => renamed(entity, properties, model) }
+      note = { 'kept' => properties.reject do |key, _|
+                           keys.include?(key)
+                         end, 'renamed' => renamed(entity, properties, model) }
       note = nil if note.values.all?(&:empty?)
       Notes.write(entity, 'properties', note) unless note == Notes.read(entity, 'properties')
     end

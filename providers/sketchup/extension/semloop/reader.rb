@@ -80,13 +80,15 @@ module Semloop
     def outline(face, corners, sides)
       order = (Notes.read(face, 'edges') || []).each_with_index.to_h
       rank = ->(step) { order.fetch(step[1]) { order.size + step[1] } }
-      outer, *holes = Faces.loops(face).map do |positions|
-        points = positions.map { |position| corners[position] }
-        steps = Space.sides(points).map { |side| [side[0], sides.fetch(side.sort)] }
-        steps.rotate(steps.index(steps.min_by(&rank)))
-      end
+      outer, *holes = Faces.loops(face).map { |positions| steps(corners.values_at(*positions), sides, rank) }
       loops = [outer, *holes.sort_by { |steps| rank.call(steps[0]) }]
       { 'loops' => loops.map { |steps| steps.map(&:first) }, 'edges' => loops.flatten(1).map(&:last) }
+    end
+
+    # Each corner of a loop with the id of the edge that leaves it, from the one of lowest rank.
+    def steps(points, sides, rank)
+      found = Space.sides(points).map { |side| [side[0], sides.fetch(side.sort)] }
+      found.rotate(found.index(found.min_by(&rank)))
     end
   end
 end

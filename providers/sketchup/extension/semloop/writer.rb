@@ -1,79 +1,42 @@
 # frozen_string_literal: true
 
 require_relative 'carried'
+require_relative 'edit'
 require_relative 'ledger'
 
 module Semloop
-  # Makes the model match some records. SketchUp cannot move an entity to another context or redraw a face in place, so
-  # such an entity is made again under the same id.
+  # Makes the model match some records.
   class Writer
-    # `wanted` maps ids to records, or to nil for what must go.
     def initialize(ledger, operation, wanted)
       @ledger = ledger
       @operation = operation
       @model = ledger.model
-      @wanted = wanted.reject { |id, record| record ? record.same?(ledger[id]) : ledger[id].nil? }
+      @edit = Edit.new(ledger, wanted)
       @made = {}
     end
 
     def write
-      @remade = remade
-      contexts = (@wanted.values.compact + departing).map(&:parent).uniq
-      contexts.each { |parent| unshare(parent) }
-      drawings = (@wanted.values.compact + departing).select(&:loose?).map(&:parent).uniq
+      @edit.contexts.each { |parent| unshare(parent) }
+      @carried = @edit.replaced.to_h { |old| [old.id, Carried.new(old, @edit[old.id])] }
       rebuild
-      (contexts + @wanted.keys).uniq.each { |id| keep_alive(id) }
-      @ledger.refresh(written, drawings.select { |parent| parent.nil? || holds?(parent) })
+      @edit.records.each { |record| dress(record) }
+      (@edit.contexts.compact | @made.keys).each { |id| keep_alive(@edit[id]) }
+      @ledger.refresh(written, @edit.drawings)
     end
 
     private
 
     def rebuild
-      loose, rigid = departing.partition(&:loose?)
-      @carried = @remade.keys.to_h { |id| [id, Carried.new(@ledger[id], final(id))] }
-      # An edge takes its faces with it, and two faces merge when the edge between them goes.
-      %w[face edge].each { |kind| erase(loose.select { |record| record.kind == kind }) }
-      @wanted.values.compact.select(&:loose?).group_by(&:parent).each { |parent, records| draw(parent, records) }
-      @wanted.each { |id, record| entity(id) if record }
+      loose, rigid = @edit.departing.partition(&:loose?)
+      # Two faces would merge when the edge between them went.
+      loose.partition { |record| record.kind == 'face' }.each { |records| erase(records) }
+      @edit.records.select(&:loose?).group_by(&:parent).each { |parent, records| draw(parent, records) }
+      @edit.records.each { |record| entity(record.id) }
       erase(rigid)
-      @wanted.each_value { |record| dress(record) if record }
-    end
-
-    def final(id)
-      @wanted.fetch(id) { @ledger[id] }
-    end
-
-    def holds?(id)
-      %w[group definition].include?(final(id)&.kind)
     end
 
     def written
-      @wanted.to_h { |id, record| [id, record&.with(entity: entity(id))] }
-    end
-
-    # The ids whose entities cannot stay, with those that they take along.
-    def remade
-      ids = @wanted.keys.select { |id| @ledger[id] && !stays?(@ledger[id], @wanted[id]) }
-      ids += ids.flat_map { |id| @wanted[id] && @wanted[id].kind != @ledger[id].kind ? @ledger.members(id).map(&:id) : [] }
-      ids += faces_on(ids.map { |id| @ledger[id] }.select { |record| record.kind == 'edge' })
-      ids.each { |id| @wanted[id] = final(id) }.to_h { |id| [id, true] }
-    end
-
-    def stays?(old, record)
-      record && old.parent == record.parent && old.body == record.body
-    end
-
-    def faces_on(edges)
-      edges.group_by(&:parent).flat_map do |parent, some|
-        gone = some.to_h { |edge| [edge.id, true] }
-        faces = @ledger.members(parent).select { |member| member.kind == 'face' }
-        faces.select { |face| face.body['face']['edges'].any? { |id| gone[id] } }.map(&:id)
-      end
-    end
-
-    # What must be erased, apart from what goes with its parent anyway.
-    def departing
-      @remade.keys.map { |id| @ledger[id] }.reject { |old| old.parent && !final(old.id) && !final(old.parent) }
+      @edit.wanted.to_h { |id, record| [id, record&.with(entity: entity(id))] }
     end
 
     # Groups that a person copied share their members until one is edited.
@@ -111,12 +74,8 @@ module Semloop
       entity.locked = false if Properties.native_keys(entity).include?('locked') && entity.locked?
     end
 
-    def new?(id)
-      @remade[id] || @ledger[id].nil?
-    end
-
     def draw(parent, records)
-      edges, faces = records.select { |record| new?(record.id) }.partition { |record| record.kind == 'edge' }
+      edges, faces = records.select { |record| @edit.new?(record.id) }.partition { |record| record.kind == 'edge' }
       return if edges.empty? && faces.empty?
 
       drawn = @operation.draw(context(parent), edges.map { |edge| edge.body['edge'] },
@@ -129,7 +88,7 @@ module Semloop
     end
 
     def entity(id)
-      new?(id) ? (@made[id] ||= make(final(id))) : @ledger[id].entity
+      @edit.new?(id) ? (@made[id] ||= make(@edit[id])) : @ledger[id].entity
     end
 
     def make(record)
@@ -174,26 +133,21 @@ module Semloop
 
     def place(target, record)
       Notes.write(target, 'placement', record.placement)
-      return Solids.place(target, new?(record.id) ? record.body : @ledger[record.id].body, record.placement) if record.kind == 'shape'
-
-      target.transformation = Space.native_transformation(record.placement)
-      Notes.write(target, 'body', record.body) unless %w[group instance].include?(record.kind)
+      if record.kind == 'shape'
+        Solids.place(target, (@edit.new?(record.id) ? record : @ledger[record.id]).body, record.placement)
+      else
+        target.transformation = Space.native_transformation(record.placement)
+        Notes.write(target, 'body', record.body) unless %w[group instance].include?(record.kind)
+      end
     end
 
     # SketchUp removes an empty group or definition when the operation commits.
-    def keep_alive(id)
-      record = id && final(id)
-      return if record.nil? || %w[shape instance face edge foreign].include?(record.kind)
+    def keep_alive(record)
+      return if record.nil? || %w[shape instance face edge].include?(record.kind)
 
-      entities = context(id)
-      markers = entities.select { |entity| Notes.marker?(entity) }
-      return Notes.add_marker(entities) if entities.length.zero?
-
-      markers.each(&:erase!) if entities.length > markers.size && !shared?(record)
-    end
-
-    def shared?(record)
-      record.kind == 'group' && !entity(record.id).definition.instances.one?
+      entities = context(record.id)
+      markers, members = entities.partition { |entity| Notes.marker?(entity) }
+      members.empty? ? markers.any? || Notes.add_marker(entities) : markers.each(&:erase!)
     end
   end
 end

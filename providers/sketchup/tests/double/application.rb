@@ -95,7 +95,11 @@ module Sketchup
     def save_copy(file, _version)
       raise ArgumentError, 'the model has no file yet' if path.empty?
 
-      copy = { :@observers => [], :@_undo_list => [] }.to_h { |name, none| [name, instance_variable_get(name).tap { instance_variable_set(name, none) }] }
+      copy = { :@observers => [], :@_undo_list => [] }.to_h do |name, none|
+        [name, instance_variable_get(name).tap do
+                 instance_variable_set(name, none)
+               end]
+      end
       File.binwrite(file, SIGNATURE + Marshal.dump(self)).positive?
     ensure
       copy&.each { |name, value| instance_variable_set(name, value) }

@@ -105,7 +105,9 @@ module Geom
     end
 
     def _apply(point)
-      Array.new(3) { |row| (Double.dot(@numbers.values_at(row, row + 4, row + 8), point) + @numbers[row + 12]) / @numbers[15] }
+      Array.new(3) do |row|
+        (Double.dot(@numbers.values_at(row, row + 4, row + 8), point) + @numbers[row + 12]) / @numbers[15]
+      end
     end
 
     def self._shift(offset)

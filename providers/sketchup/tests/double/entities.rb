@@ -329,7 +329,8 @@ module Sketchup
       span = from.position.to_a.zip(to.position.to_a).map { |one, two| one - two }
       raise ArgumentError, 'the points are equal' if Double.dot(span, span) < Double::TOLERANCE**2
 
-      @edges[[to, from]] || (@edges[[from, to]] ||= @entities._add(Edge, vertices: [from, to], soft: false, smooth: false))
+      @edges[[to,
+              from]] || (@edges[[from, to]] ||= @entities._add(Edge, vertices: [from, to], soft: false, smooth: false))
     end
   end
 end

@@ -20,7 +20,11 @@ module Reference
       names = owner.public_instance_methods(false) + (owner.private_instance_methods(false) & [:initialize])
       names.map { |name| ["#{owner}##{name}", owner.instance_method(name)] }
     end
-    plain = [Sketchup, UI].flat_map { |owner| owner.singleton_methods.map { |name| ["#{owner}.#{name}", owner.method(name)] } }
+    plain = [Sketchup, UI].flat_map do |owner|
+      owner.singleton_methods.map do |name|
+        ["#{owner}.#{name}", owner.method(name)]
+      end
+    end
     (instance + plain).to_h.reject { |_, method| method.name.start_with?('_') }
   end
 

@@ -30,7 +30,13 @@ module Double
 
     # Each wall that faces along x turns every cell beyond it, in its rows, from out to in or back.
     def cells(solid)
-      walls = solid.map { |loops| loops.map { |points| points.map { |point| index_of(point) } } }.group_by { |loops| axis_of(loops) }
+      walls = solid.map do |loops|
+                loops.map do |points|
+                  points.map do |point|
+                    index_of(point)
+                  end
+                end
+              end.group_by { |loops| axis_of(loops) }
       inside = {}
       walls.fetch(0).each do |loops|
         (loops[0][0][0]...@cuts[0].size).to_a.product(rows(loops)) do |along, row|
@@ -59,7 +65,8 @@ module Double
     # The offset keeps a diagonal from passing through the middle of a cell.
     def left_of?(from, to, across, height)
       from, to = [from, to].sort_by(&:last)
-      height.between?(from[2], to[2]) && from[1] + ((to[1] - from[1]) * (height - from[2]) / (to[2] - from[2])) < across + 1e-7
+      height.between?(from[2],
+                      to[2]) && from[1] + ((to[1] - from[1]) * (height - from[2]) / (to[2] - from[2])) < across + 1e-7
     end
 
     def side(cell, axis, way)
