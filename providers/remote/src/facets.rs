@@ -25,6 +25,8 @@ const ROUNDINGS_OF_A_TURN: f64 = 16.0;
 pub struct WantsFacets {
     /// Whether a boolean on a shape with no `native` form arrives as its result.
     pub booleans: bool,
+    /// The same, but only if an operand has a curved face: the host's own result would not say what its facets stand for.
+    pub curved_booleans: bool,
     /// The share of a coordinate that the host may lose in storing it. It is added to every `accuracy`.
     pub rounding: f64,
 }
@@ -123,7 +125,9 @@ pub(crate) fn combined(
         Tools::Solids(solids) => target.tools(solids)?,
         Tools::Sibling(tool) => vec![target.sibling(&tool.shape, &tool.placement)],
     };
-    if wants.booleans && shape.native.is_none() {
+    let is_curved = |shape: &Shape| shape.surface.faces.iter().any(|face| face.deviation != 0.0);
+    let is_ours = wants.booleans || (wants.curved_booleans && (is_curved(shape) || tools.iter().any(is_curved)));
+    if is_ours && shape.native.is_none() {
         let result = target.finish(operation, tools)?;
         return Ok(result.map(|shape| FacetOp::SetShape { target: *id, facets: Facets::new(shape, None) }));
     }
