@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use semloop_builtin::shapes::{self, Gauge, Target};
 use semloop_contracts::{
     Accuracy, Blob, BooleanOp, EntityId, ErrorKind, Face, FacedMesh, Fingerprint, HostOp, Measures, Mesh, PlacedShape,
-    Properties, Result, Shape, ShapeKey, Solid, Stop, limits::MAX_TRIANGLES,
+    Properties, Result, Shape, ShapeKey, Solid, Stop, Surface, limits::MAX_TRIANGLES,
 };
 use serde::{Deserialize, Serialize};
 
@@ -25,8 +25,9 @@ const ROUNDINGS_OF_A_TURN: f64 = 16.0;
 pub struct WantsFacets {
     /// Whether a boolean on a shape with no `native` form arrives as its result.
     pub booleans: bool,
-    /// The same, but only if an operand has a curved face: the host's own result would not say what its facets stand for.
-    pub curved_booleans: bool,
+    /// The same, but only for one that a host's own tool would spoil: an operand has a curved face or touches itself,
+    /// or a corner is off a face's plane by less than this many millimetres.
+    pub delicate_booleans: Option<f64>,
     /// The share of a coordinate that the host may lose in storing it. It is added to every `accuracy`.
     pub rounding: f64,
 }
@@ -125,14 +126,34 @@ pub(crate) fn combined(
         Tools::Solids(solids) => target.tools(solids)?,
         Tools::Sibling(tool) => vec![target.sibling(&tool.shape, &tool.placement)],
     };
-    let is_curved = |shape: &Shape| shape.surface.faces.iter().any(|face| face.deviation != 0.0);
-    let is_ours = wants.booleans || (wants.curved_booleans && (is_curved(shape) || tools.iter().any(is_curved)));
+    let operands: Vec<&Shape> = tools.iter().chain([shape.as_ref()]).collect();
+    let is_ours = wants.booleans || wants.delicate_booleans.is_some_and(|finest| is_delicate(&operands, finest));
     if is_ours && shape.native.is_none() {
         let result = target.finish(operation, tools)?;
         return Ok(result.map(|shape| FacetOp::SetShape { target: *id, facets: Facets::new(shape, None) }));
     }
     let tools = tools.into_iter().map(|tool| Facets::new(tool, None)).collect();
     Ok(Some(FacetOp::Combine { target: *id, operation, tools }))
+}
+
+/// See [`WantsFacets::delicate_booleans`]. Operands too large to compare count as delicate.
+fn is_delicate(operands: &[&Shape], finest: f64) -> bool {
+    const MOST_COMPARISONS: usize = 10_000_000;
+    /// Of a corner's distance from the origin: closer than this, it is in the plane.
+    const ROUNDING: f64 = 1e-12;
+    let touches_itself = |shape: &&Shape| {
+        let mut seen = HashSet::new();
+        !shape.mesh().points.iter().all(|point| seen.insert((*point + 0.0).to_array().map(f64::to_bits)))
+    };
+    let points: Vec<_> = operands.iter().flat_map(|shape| &shape.mesh().points).collect();
+    let faces: Vec<_> = operands.iter().flat_map(|shape| &shape.surface.faces).collect();
+    let is_fine = |face: &&Face| {
+        let Surface::Plane { origin, normal } = face.surface else { return true };
+        let is_near =
+            |at: &&DVec3| (ROUNDING * at.length().max(1.0)..finest).contains(&normal.dot(**at - origin).abs());
+        points.iter().any(is_near)
+    };
+    points.len() * faces.len() > MOST_COMPARISONS || operands.iter().any(touches_itself) || faces.iter().any(is_fine)
 }
 
 struct Known {

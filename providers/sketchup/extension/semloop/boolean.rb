@@ -4,6 +4,7 @@ require_relative 'solids'
 
 module Semloop
   # SketchUp's solid tools. They consume both operands, so they get throwaway groups, at the top of the model.
+  # The engine sends only the booleans of flat faces with no fine detail, and works the others out itself.
   class Boolean
     def initialize(operation)
       @operation = operation
@@ -18,9 +19,8 @@ module Semloop
       end
 
       shapes = [target, *tools]
-      factor = Solids.enlargement(shapes)
-      result = solve_all(kind, *shapes.map { |shape| operand(shape, Space.scaling(factor)) })
-      yield shape_of(result, factor, shapes.map(&:noise).max)
+      result = solve_all(kind, *shapes.map { |shape| operand(shape) })
+      yield shape_of(result, shapes.map(&:noise).max)
       result.erase!
     end
 
@@ -31,9 +31,9 @@ module Semloop
       tools.reduce(body) { |result, tool| solve(kind, result, tool) }
     end
 
-    def operand(shape, placement)
+    def operand(shape)
       Solids.show(shape, @entities, @operation).tap do |group|
-        Solids.place(group, shape, placement)
+        Solids.place(group, shape, Space::IDENTITY)
         next if group.manifold?
 
         raise Refusal.new('non_manifold_operand', 'SketchUp does not take an operand for a solid',
@@ -57,8 +57,8 @@ module Semloop
       result
     end
 
-    def shape_of(result, factor, noise)
-      frame = Space.compose(Space.scaling(1 / factor), Space.placement_of(result))
+    def shape_of(result, noise)
+      frame = Space.placement_of(result)
       Solids.remember(Solids.traced(result.definition, frame, noise), result.definition, frame)
     end
   end

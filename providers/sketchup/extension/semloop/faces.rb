@@ -53,7 +53,7 @@ module Semloop
       apex = wanted.dig(0, 0, 0)
       area, volume = figures(wanted, apex)
       found_area, found_volume = figures(found, apex)
-      (found_area - area).abs <= 1e-6 * area && (found_volume - volume).abs <= 1e-6 * (area**1.5)
+      (found_area - area).abs <= 1e-5 * area && (found_volume - volume).abs <= 1e-6 * (area**1.5)
     end
 
     def figures(polygons, apex)

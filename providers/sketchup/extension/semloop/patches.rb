@@ -14,13 +14,14 @@ module Semloop
       @flatness = flatness
       @areas = triangles.map { |corners| area_vector(corners) }
       @users = Hash.new { |users, side| users[side] = [] }
-      triangles.each_with_index { |corners, index| Space.sides(corners).each { |side| @users[side] << index } }
+      @proper = triangles.each_index.select { |index| triangles[index].uniq.size == 3 }
+      @proper.each { |index| Space.sides(triangles[index]).each { |side| @users[side] << index } }
     end
 
     # Each region grows from its largest triangle, whose plane is the best known.
     def polygons
       @taken = []
-      seeds = @triangles.each_index.sort_by { |index| [-Space.norm(@areas[index]), index] }
+      seeds = @proper.sort_by { |index| [-Space.norm(@areas[index]), index] }
       seeds.flat_map { |seed| @taken[seed] ? [] : outlines(region(seed)) }
     end
 
@@ -49,7 +50,8 @@ module Semloop
       origin = @points[@triangles[seed][0]]
       normal = Space.unit(@areas[seed])
       heights = @points.values_at(*@triangles[other]).map { |point| Space.dot(normal, Space.minus(point, origin)) }
-      Space.dot(normal, @areas[other]) >= 0 && heights.all? { |height| height.abs <= @flatness }
+      is_folded_back = Space.dot(normal, @areas[other]) < -@flatness * Math.sqrt(Space.norm(@areas[seed]))
+      !is_folded_back && heights.all? { |height| height.abs <= @flatness }
     end
 
     # A region whose border touches itself is no polygon, and stays as triangles.

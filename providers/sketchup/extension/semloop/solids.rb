@@ -9,8 +9,7 @@ module Semloop
   # while the faces are those that it was written for.
   module Solids
     # A shape with a shorter edge than this many millimetres is drawn enlarged, in a group that scales it back.
-    SHORTEST_EDGE = 0.5
-    MOST_ENLARGEMENT = 1e6
+    SHORTEST_EDGE = 0.1
 
     module_function
 
@@ -32,7 +31,7 @@ module Semloop
       return entities.add_instance(shape.definition, Space.native_transformation(shape.frame)) if shape.definition
 
       group = entities.add_group
-      factor = enlargement([shape])
+      factor = enlargement(shape)
       draw(shape, group.definition.entities, factor, operation)
       check_drawn(shape, group.definition, factor)
       remember(shape, group.definition, Space.scaling(1 / factor))
@@ -43,11 +42,11 @@ module Semloop
       group.transformation = Space.native_transformation(Space.compose(placement, shape.frame))
     end
 
-    # The power of ten that makes every edge of these shapes long enough for SketchUp.
-    def enlargement(shapes)
-      sides = shapes.flat_map(&:polygons).flat_map(&:loops).flat_map { |points| Space.sides(points) }
+    # The power of ten that makes every edge of a shape long enough for SketchUp.
+    def enlargement(shape)
+      sides = shape.polygons.flat_map(&:loops).flat_map { |points| Space.sides(points) }
       shortest = sides.map { |from, to| Space.distance(from, to) }.min
-      10.0**Math.log10((SHORTEST_EDGE / shortest).clamp(1, MOST_ENLARGEMENT)).ceil
+      10.0**Math.log10([SHORTEST_EDGE / shortest, 1].max).ceil
     end
 
     def draw(shape, entities, factor, operation)
