@@ -20,3 +20,10 @@ Metrics/ModuleLength:
   Max: 160
 Metrics/PerceivedComplexity:
   Max: 11
+
+# The vendor's name.
+Naming/PredicateName:
+  AllowedMethods: [is_pro?]
+# The double reads the files that it wrote.
+Security/MarshalLoad:
+  Exclude: [providers/sketchup/tests/double/application.rb]

@@ -19,9 +19,11 @@ texts = Dir.glob(File.join(ARGV.fetch(0), '**', '*.rb')).map { |file| File.read(
 all = texts.flat_map { |text| nodes(RubyVM::AbstractSyntaxTree.parse(text)) }
 texts.join.scan(/^require '(.+)'/).flatten.-(%w[sketchup extensions]).each { |library| require library }
 
-shorthand = all.select { |node| node.type == :BLOCK_PASS }.flat_map { |node| symbols(nodes(node.children.last), :LIT, :SYM) }
+passed = all.select { |node| node.type == :BLOCK_PASS }
+shorthand = symbols(passed.map { |node| node.children.last }, :LIT, :SYM)
 called = symbols(all, :CALL, :QCALL, :FCALL, :VCALL, :ATTRASGN) | shorthand
-fields = texts.join.scan(/(?:attr_\w+ |Struct\.new\()([^)\n]*)/).join(' ').scan(/\w+/).flat_map { |name| [name, "#{name}="] }
+readers = texts.join.scan(/(?:attr_\w+ |Struct\.new\()([^)\n]*)/).join(' ').scan(/\w+/)
+fields = readers + readers.map { |name| "#{name}=" }
 ruby = ObjectSpace.each_object(Module).flat_map do |owner|
   owner.instance_methods(false) + owner.private_instance_methods(false) + owner.singleton_methods(false)
 end

@@ -3,7 +3,7 @@
 import json
 import os
 
-from program import FLAGS, InSketchUp
+from harness import FLAGS, InSketchUp
 
 QUICK = ["basics/", "appearance/", "assemblies/", "loose_drawing/", "history/"]
 
@@ -11,7 +11,7 @@ QUICK = ["basics/", "appearance/", "assemblies/", "loose_drawing/", "history/"]
 class Conformance(InSketchUp):
     def test_the_scenarios(self):
         self.program.do("Double.platform = :platform_osx")
-        for topic in [""] if "SEMLOOP_WHOLE_CONFORMANCE" in os.environ else QUICK:
+        for topic in [""] if "SEMLOOP_ALL_SCENARIOS" in os.environ else QUICK:
             with self.subTest(topic):
                 self.assertRegex(self.site.cli("conform", *FLAGS, "--filter", topic), r"[1-9]\d+ passed, 0 failed")
 
@@ -25,7 +25,9 @@ class Conformance(InSketchUp):
             return reply["persistent_id"]
 
         board, cutter = make("Board", [100, 60, 15], [0, 0, 0]), make("Cutter", [30, 10, 15], [20, 20, 7.5])
-        reply = server.call("boolean_operation", tool_pid=cutter, target_pid=board, operation_type="difference", unit="mm")
+        reply = server.call(
+            "boolean_operation", tool_pid=cutter, target_pid=board, operation_type="difference", unit="mm"
+        )
         self.assertEqual(reply["state"]["volume"], 87750, json.dumps(reply))
         faces, volume = self.program.run("it = named(''); [it._faces.size, it.volume]")
         self.assertEqual(faces, 11)

@@ -3,7 +3,7 @@
 import json
 
 from client import box, step
-from program import FLAGS, InSketchUp
+from harness import FLAGS, InSketchUp
 
 
 class Files(InSketchUp):

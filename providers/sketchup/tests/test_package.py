@@ -8,7 +8,7 @@ import unittest
 import zipfile
 
 from client import Site
-from program import FLAGS, TESTS, ruby
+from harness import FLAGS, TESTS, ruby
 
 EXTENSION = TESTS.parent / "extension"
 

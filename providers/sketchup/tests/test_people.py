@@ -4,7 +4,7 @@ import struct
 import zlib
 
 from client import box, move, step
-from program import InSketchUp
+from harness import InSketchUp
 
 SQUARE = [[0, 0, 1], [1, 0, 1], [1, 1, 1], [0, 1, 1]]
 SHIFT = "Geom::Transformation._shift([0, 0, 10])"
@@ -14,7 +14,11 @@ def pixel():
     def chunk(kind, data):
         return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
 
-    parts = [(b"IHDR", struct.pack(">IIBBBBB", 1, 1, 8, 2, 0, 0, 0)), (b"IDAT", zlib.compress(b"\0abc")), (b"IEND", b"")]
+    parts = [
+        (b"IHDR", struct.pack(">IIBBBBB", 1, 1, 8, 2, 0, 0, 0)),
+        (b"IDAT", zlib.compress(b"\0abc")),
+        (b"IEND", b""),
+    ]
     return b"\x89PNG\r\n\x1a\n" + b"".join(chunk(*part) for part in parts)
 
 
@@ -65,7 +69,9 @@ class People(InSketchUp):
         self.assertEqual(self.server.state("a"), original)
         for name, distance in (("b", 2), ("a", 3)):
             [face] = self.of_kind("face", parent=name)
-            guard = {"if_context": self.server.commit(step("push_pull", target=face, distance=distance), **guard)["context"]}
+            guard = {
+                "if_context": self.server.commit(step("push_pull", target=face, distance=distance), **guard)["context"]
+            }
         self.seen()
         self.assertEqual([self.server.state(name)["volume"] for name in "ab"], [300, 200])
 

@@ -3,7 +3,7 @@
 import time
 
 from client import Site, box
-from program import FLAGS, InSketchUp, Program, Wire
+from harness import FLAGS, InSketchUp, Program, Wire
 
 IDENTITY = [1, 0, 0, 0, 1, 0, 0, 0, 1, 0, 0, 0]
 GROUP = {"op": "put", "facts": {"id": 1, "placement": IDENTITY, "properties": {}, "body": "group"}}

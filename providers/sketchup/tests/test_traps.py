@@ -1,7 +1,7 @@
 """Each trap twice: the double has it, and the bridge survives it."""
 
 from client import box, step
-from program import InSketchUp
+from harness import InSketchUp
 
 SQUARE = [[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0]]
 CAMERA = {"eye": [900, -900, 500], "target": [0, 0, 0], "fov": 50}

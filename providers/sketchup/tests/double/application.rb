@@ -52,7 +52,7 @@ module Sketchup
     end
 
     def add_observer(observer)
-      @observers << Double.expect(observer, ModelObserver)
+      _observers << Double.expect(observer, ModelObserver)
     end
 
     # Operations do not nest: a second start commits the first.
@@ -95,14 +95,7 @@ module Sketchup
     def save_copy(file, _version)
       raise ArgumentError, 'the model has no file yet' if path.empty?
 
-      copy = { :@observers => [], :@_undo_list => [] }.to_h do |name, none|
-        [name, instance_variable_get(name).tap do
-                 instance_variable_set(name, none)
-               end]
-      end
       File.binwrite(file, SIGNATURE + Marshal.dump(self)).positive?
-    ensure
-      copy&.each { |name, value| instance_variable_set(name, value) }
     end
 
     # It writes the names of what it was asked for, under the format's first bytes.
@@ -115,9 +108,12 @@ module Sketchup
     def _start(path)
       @path = path
       @_undo_list = []
-      @observers = []
       @is_modified = false
       self
+    end
+
+    def _observers
+      Double.observers[self] ||= []
     end
 
     def _close
@@ -125,7 +121,6 @@ module Sketchup
       Double.models.delete(self)
     end
 
-    # Ids that an abort has freed are given out again.
     def _next_persistent_id
       @last_id += 1
     end
@@ -150,7 +145,7 @@ module Sketchup
     def _land(name, journal)
       @is_modified = true
       @_undo_list << [name, journal]
-      @observers.each { |observer| observer.onTransactionCommit(self) }
+      _observers.each { |observer| observer.onTransactionCommit(self) }
     end
 
     def _rewind(journal)
@@ -160,12 +155,13 @@ module Sketchup
     def _roll_back
       _rewind(@_journal)
       @_journal = nil
+      # Ids that an abort has freed are given out again.
       @last_id = @operation[1]
     end
 
     def _undo
       _rewind(@_undo_list.pop[1])
-      @observers.each { |observer| observer.onTransactionUndo(self) }
+      _observers.each { |observer| observer.onTransactionUndo(self) }
     end
 
     def _enter(path)

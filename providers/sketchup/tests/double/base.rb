@@ -7,7 +7,7 @@ module Double
 
   class << self
     # `traps` may have :silent_abort (after so many faces), :reenter, :broken_abort, :plain_subtract and :not_pro.
-    attr_reader :traps, :counts, :timers
+    attr_reader :traps, :counts, :timers, :observers
     attr_accessor :platform, :models
 
     def lacks(what)
@@ -43,6 +43,7 @@ module Double
   @traps = {}
   @counts = Hash.new(0)
   @timers = {}
+  @observers = {}
   @platform = :platform_win
 
   # Fields that undo covers.

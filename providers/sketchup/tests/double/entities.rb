@@ -101,6 +101,7 @@ module Sketchup
     end
   end
 
+  # A line between two vertices.
   class Edge < Drawingelement
     field :vertices
     %i[soft smooth].each { |name| flag name }

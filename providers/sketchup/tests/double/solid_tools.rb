@@ -30,13 +30,8 @@ module Double
 
     # Each wall that faces along x turns every cell beyond it, in its rows, from out to in or back.
     def cells(solid)
-      walls = solid.map do |loops|
-                loops.map do |points|
-                  points.map do |point|
-                    index_of(point)
-                  end
-                end
-              end.group_by { |loops| axis_of(loops) }
+      indexed = solid.map { |loops| loops.map { |points| points.map { |point| index_of(point) } } }
+      walls = indexed.group_by { |loops| axis_of(loops) }
       inside = {}
       walls.fetch(0).each do |loops|
         (loops[0][0][0]...@cuts[0].size).to_a.product(rows(loops)) do |along, row|
