@@ -80,7 +80,7 @@ impl Host {
                 });
                 Ok(true)
             }
-            Self::Install { name: Installable::Blender, into } => {
+            Self::Install { name: Installable::Blender, into, .. } => {
                 for folder in semloop_blender::install(&home, into)? {
                     say(format!("Installed the add-on in {}.", folder.display()));
                 }

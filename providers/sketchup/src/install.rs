@@ -57,7 +57,7 @@ pub fn install(home: &Path, into: Option<PathBuf>) -> Result<String> {
     }
     Ok(report
         + "It has never been run in SketchUp. Restart SketchUp, then check it with \
-           `semloop doctor --provider sketchup`.")
+           `semloop doctor --live --provider sketchup`.")
 }
 
 /// Removes what [`install`] put there, and says what it did.
