@@ -46,7 +46,7 @@ class People(InSketchUp):
         self.assertEqual(len(self.program.undo_list()), len(before) + 1)
         self.program.do("model._undo")
         self.seen()
-        self.assertEqual([it["kind"] for it in self.server.objects()], ["group"])
+        self.assertEqual([len(self.of_kind(kind)) for kind in ("group", "solid")], [1, 0])
 
     def test_a_move_is_an_outside_edit_that_needs_a_guard(self):
         self.server.commit(box("a"))

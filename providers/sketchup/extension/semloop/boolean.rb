@@ -33,6 +33,7 @@ module Semloop
 
     def operand(shape)
       Solids.show(shape, @entities, @operation).tap do |group|
+        group.make_unique
         Solids.place(group, shape, Space::IDENTITY)
         next if group.manifold?
 

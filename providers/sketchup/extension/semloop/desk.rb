@@ -38,7 +38,7 @@ module Semloop
 
     def open(path)
       unless showing?(path)
-        protect_unsaved_work
+        make_way(path)
         open_file(path)
       end
       @bound = active
@@ -47,9 +47,9 @@ module Semloop
     def open_scratch
       return if scratch?
 
-      protect_unsaved_work
       person = active
       path = person.model.path
+      make_way(path)
       @scratch = new_document
       @displaced = person.open? || path.empty? ? nil : path
     end
@@ -85,8 +85,12 @@ module Semloop
       known || Document.new(model).tap { |document| @documents << document }
     end
 
-    def protect_unsaved_work
-      busy('the open model has unsaved changes') if Sketchup.platform == :platform_win && active.model.modified?
+    # A model stays marked as modified after a copy of it is saved. `path` is a file that may be such a copy.
+    def make_way(path)
+      return unless Sketchup.platform == :platform_win && active.model.modified?
+
+      is_saved = [path, active.model.path].any? { |file| active.saved_in?(file) }
+      is_saved ? active.model.close(true) : busy('the open model has unsaved changes')
     end
 
     # The scratch model is emptied and closed unsaved, so it must never be one that was there before.

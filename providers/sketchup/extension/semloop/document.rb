@@ -73,7 +73,7 @@ module Semloop
 
     # Another extension may add an edit of its own as ours lands. The count then differs, and the model is read again.
     def commit
-      edit { notes.each { |key, value| Notes.write(model, key, value) } }
+      edit { unwritten_notes.each { |key, value| Notes.write(model, key, value) } }
       views.commit { @operation.commit }
       @operation = nil
       @read_at += 1
@@ -101,7 +101,16 @@ module Semloop
 
     # Puts the ids of a person's objects into the model, so that a copy of it has them.
     def write_notes
-      transact('semloop ids') { nil } unless notes.all? { |key, value| Notes.read(model, key) == value }
+      transact('semloop ids') { nil } unless unwritten_notes.empty?
+    end
+
+    def note_copy(file)
+      @copy = stamp(file)
+    end
+
+    # Whether a file is the last copy that was made, and nothing has changed since.
+    def saved_in?(file)
+      File.file?(file) && @copy == stamp(file)
     end
 
     private
@@ -115,8 +124,12 @@ module Semloop
       @operation.check
     end
 
-    def notes
-      (in_transaction? ? @ledger : ledger).notes.merge('document' => id)
+    def unwritten_notes
+      ledger.notes.merge('document' => id).reject { |key, value| Notes.read(model, key) == value }
+    end
+
+    def stamp(file)
+      [Digest::SHA256.file(file).hexdigest, @watcher.count, tables[:scenes]]
     end
 
     # Until the first commit writes it down, a saved model is known by its path.

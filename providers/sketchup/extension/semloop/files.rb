@@ -16,16 +16,9 @@ module Semloop
       @model = document.model
     end
 
-    # SketchUp copies only a model that has a file, so an untitled one first gets one in `folder`.
     def save(folder)
       @document.write_notes
-      written('skp', 'model_save_failed') do |file|
-        next @model.save_copy(file, Sketchup::Model::VERSION_2021) unless @model.path.empty?
-
-        FileUtils.mkdir_p(folder, mode: 0o700)
-        own = File.join(folder, "untitled-#{@document.id[0, 8]}.skp")
-        @model.save(own) && FileUtils.cp(own, file).nil?
-      end
+      written('skp', 'model_save_failed') { |file| copy(file, folder) && @document.note_copy(file) }
     end
 
     def export(request)
@@ -39,6 +32,14 @@ module Semloop
     end
 
     private
+
+    # SketchUp copies only a model that has a file, so an untitled one first gets one in `folder`.
+    def copy(file, folder)
+      FileUtils.mkdir_p(folder, mode: 0o700)
+      return false if @model.path.empty? && !@model.save(File.join(folder, "untitled-#{Semloop.random_hex(4)}.skp"))
+
+      @model.save_copy(file, Sketchup::Model::VERSION_2021)
+    end
 
     def written(format, kind)
       Dir.mktmpdir('semloop') do |folder|

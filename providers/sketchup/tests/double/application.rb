@@ -100,7 +100,7 @@ module Sketchup
 
     # It writes the names of what it was asked for, under the format's first bytes.
     def export(file, options)
-      head = { '.fbx' => "Kaydara FBX Binary  \0", '.wrl' => '#VRML V2.0 utf8' }[File.extname(file)]
+      head = { '.fbx' => 'Kaydara FBX Binary', '.wrl' => '#VRML V2.0 utf8', '.dae' => '<COLLADA>' }[File.extname(file)]
       chosen = (options[:selectionset_only] ? selection : entities).grep(Group).map(&:name)
       File.write(file, "#{head || Double.lacks("#{File.extname(file)} files")}\n#{chosen.sort.to_json}").positive?
     end

@@ -1,5 +1,6 @@
 # frozen_string_literal: true
 
+require 'zlib'
 require_relative 'entities'
 
 PAGE_USE_CAMERA = 1
@@ -175,8 +176,13 @@ module Sketchup
       @vpheight = 900
     end
 
-    def write_image(_options)
-      Double.lacks('pictures')
+    # A black PNG.
+    def write_image(options)
+      file, width, height = options.fetch_values(:filename, :width, :height)
+      chunks = [['IHDR', [width, height, 8, 0, 0, 0, 0].pack('N2C5')],
+                ['IDAT', Zlib.deflate("\0" * ((width + 1) * height))], ['IEND', '']]
+      body = chunks.map { |kind, data| [data.size, kind + data, Zlib.crc32(kind + data)].pack('Na*N') }
+      File.binwrite(file, "\x89PNG\r\n\x1A\n".b + body.join).positive?
     end
   end
 
