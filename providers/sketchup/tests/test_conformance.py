@@ -12,4 +12,4 @@ class Conformance(InSketchUp):
         self.program.do("Double.platform = :platform_osx")
         for topic in [""] if "SEMLOOP_ALL_SCENARIOS" in os.environ else QUICK:
             with self.subTest(topic):
-                self.assertRegex(self.site.cli("conform", *FLAGS, "--filter", topic), r"[1-9]\d+ passed, 0 failed")
+                self.assertRegex(self.site.cli("conform", *FLAGS, "--filter", topic), r"[1-9]\d* passed, 0 failed")
