@@ -90,6 +90,9 @@ pub fn export(reply: &Reply) -> String {
     if result["format"] == "png" {
         return format!("Wrote {file}: {} × {} pixels.", result["width"], result["height"]);
     }
+    if let Some(steps) = result["steps"].as_u64() {
+        return format!("Wrote {file}: a plan of {steps} steps.");
+    }
     if result["area"].is_null() && result["parts"].is_null() {
         return format!("Wrote {file}: {} bytes.", result["size_bytes"]);
     }

@@ -6,6 +6,7 @@ use clap::Args;
 use semloop_contracts::Result;
 use semloop_engine::{
     program_of,
+    plan, recipe,
     store::{self, Document, Entry},
 };
 use serde_json::json;
@@ -49,6 +50,19 @@ fn line(Entry { time, event, standing, .. }: &Entry) -> String {
     let id = event.operation_id.as_ref().map(|id| format!(", operation {id:?}")).unwrap_or_default();
     let (actor, summary) = (printable(&event.actor), printable(&event.summary));
     format!("{:>4}  {time:.19}Z  {}{error} by {actor}{id}\n      {summary}", standing.revision, event.kind)
+}
+
+#[derive(Args)]
+pub struct Plan {
+    #[arg(value_parser = journal)]
+    doc: PathBuf,
+}
+
+impl Plan {
+    pub fn execute(self) -> Result<Succeeded> {
+        say(plan::to_text(&recipe::as_plan(&Document::open(&self.doc)?)?).trim_end());
+        Ok(true)
+    }
 }
 
 #[derive(Args)]

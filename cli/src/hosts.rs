@@ -196,6 +196,10 @@ pub fn open(document: &Path, provider: Box<dyn Provider>, settings: Settings) ->
     Engine::open(document, provider, settings)
 }
 
+pub fn scratch_folder() -> Result<tempfile::TempDir> {
+    tempfile::tempdir().map_err(|error| ErrorKind::ModelOpenFailed.because(format!("no scratch folder: {error}")))
+}
+
 /// Where semloop keeps a user's files.
 pub fn data_directory() -> Result<PathBuf> {
     let home = std::env::var_os("SEMLOOP_HOME").filter(|home| !home.is_empty()).map(PathBuf::from);

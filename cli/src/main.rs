@@ -8,6 +8,7 @@ mod doctor;
 mod documents;
 mod hosts;
 mod listen;
+mod replay;
 mod run;
 mod scripts;
 mod serve;
@@ -33,6 +34,10 @@ struct Cli {
 enum Command {
     /// Run a plan as one transaction, and export the result
     Run(run::Run),
+    /// Rebuild a document on another provider, and compare each entity
+    Replay(replay::Replay),
+    /// Print a document as a plan, with its parameters
+    Plan(documents::Plan),
     /// Serve the MCP tools on standard input and output, or over HTTP
     Serve(serve::Serve),
     /// Print the settings that connect an MCP client
@@ -78,6 +83,8 @@ fn main() -> ExitCode {
 fn dispatch(command: Command) -> Result<Succeeded> {
     match command {
         Command::Run(command) => command.execute(),
+        Command::Replay(command) => command.execute(),
+        Command::Plan(command) => command.execute(),
         Command::Serve(command) => command.execute(),
         Command::PrintConfig(command) => command.execute(),
         Command::Log(command) => command.execute(),

@@ -1,7 +1,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use semloop_contracts::{ErrorKind, Receipt, Result};
+use semloop_contracts::{Descriptor, ErrorKind, Result};
 use semloop_engine::{
     Caller, Command, Engine, Root, Settings,
     calls::{ModelExport, ModelSave},
@@ -25,12 +25,11 @@ pub struct Run {
     /// The .semloop document or the .FCStd or .blend file to change, created if it is missing. Without it, only the exports are kept
     #[arg(long, value_name = "FILE")]
     doc: Option<PathBuf>,
-    /// Write the result as .3mf, .stl, .obj, .png or, with an exact provider, .step, .iges or .brep; may be repeated
-    #[arg(long, value_name = "FILE")]
-    export: Vec<String>,
-    /// Let exports replace files
-    #[arg(long)]
-    overwrite: bool,
+    /// Give one of the plan's parameters another value, such as `wall=2.5` or `wall="0.1 in"`; may be repeated
+    #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
+    set: Vec<(String, String)>,
+    #[command(flatten)]
+    exports: Exports,
     /// Run and check everything, then roll back. Nothing is exported
     #[arg(long)]
     dry_run: bool,
@@ -60,27 +59,17 @@ impl Run {
         if let Value::Object(fields) = &mut arguments {
             fields.extend(self.dry_run.then(|| ("dry_run".to_owned(), json!(true))));
         }
+        self.set.iter().try_for_each(|(name, value)| plan::set_parameter(&mut arguments, name, value))?;
         let root = Root::anywhere(Path::new("."))?;
-        let exports: Vec<_> = self.export.iter().map(|file| ModelExport::to(file.clone(), self.overwrite)).collect();
         let provider = self.host.provider_for(self.doc.as_deref())?;
         // A plan that has committed cannot simply be run again, so its exports are checked first.
-        if let Some((_, file)) = self.export.iter().enumerate().find(|(at, file)| self.export[..*at].contains(file)) {
-            let error = ErrorKind::InvalidArgument.because(format!("--export names {file:?} twice"));
-            return Err(error.with_hint("Give each file once."));
-        }
-        for export in &exports {
-            export.check(&root, &provider.descriptor()).map_err(|error| match error.kind {
-                ErrorKind::ModelAlreadyExists => error.with_hint("Choose another name, or pass --overwrite."),
-                _ => error,
-            })?;
-        }
+        self.exports.check(&root, &provider.descriptor())?;
         let owner_rules = self.rules.as_deref().map(OwnerRules::read).transpose()?.unwrap_or_default();
         let is_dry_and_new = |path: &&PathBuf| arguments["dry_run"] == true && !path.exists();
         let (document, _scratch) = match self.doc.as_ref().filter(|path| !is_dry_and_new(path)) {
             Some(path) => (path.clone(), None),
             None => {
-                let failed = |error| ErrorKind::ModelOpenFailed.because(format!("no scratch folder: {error}"));
-                let scratch = tempfile::tempdir().map_err(failed)?;
+                let scratch = hosts::scratch_folder()?;
                 (scratch.path().join("plan.semloop"), Some(scratch))
             }
         };
@@ -109,19 +98,55 @@ impl Run {
             }
             eprintln!("Saved {}.", account::printable(saved.result["path"].as_str().unwrap_or_default()));
         }
-        Ok(receipt.error.is_none() && self.export(&engine, &receipt, exports))
+        if receipt.dry_run && receipt.error.is_none() {
+            self.exports.export.iter().for_each(|file| eprintln!("{file} was not written, since this is a dry run."));
+        }
+        Ok(receipt.error.is_none() && (receipt.dry_run || self.exports.write(&engine, self.json)))
+    }
+}
+
+fn assignment(text: &str) -> Result<(String, String), &'static str> {
+    text.split_once('=').map(|(name, value)| (name.trim().to_owned(), value.to_owned())).ok_or("it has no `=`")
+}
+
+#[derive(Args)]
+pub struct Exports {
+    /// Write the result as .3mf, .stl, .obj, .png, a plan (.json) or, with an exact provider, .step, .iges or .brep; may be repeated
+    #[arg(long, value_name = "FILE")]
+    export: Vec<String>,
+    /// Let exports replace files
+    #[arg(long)]
+    pub overwrite: bool,
+}
+
+impl Exports {
+    fn calls(&self) -> impl Iterator<Item = ModelExport> {
+        self.export.iter().map(|file| ModelExport::to(file.clone(), self.overwrite))
     }
 
-    fn export(&self, engine: &Engine, receipt: &Receipt, exports: Vec<ModelExport>) -> Succeeded {
-        if receipt.dry_run {
-            self.export.iter().for_each(|file| eprintln!("{file} was not written, since this is a dry run."));
-            return true;
+    pub fn check_destination(&self, file: &str, root: &Root) -> Result<()> {
+        root.check_destination(file, self.overwrite).map_err(|error| match error.kind {
+            ErrorKind::ModelAlreadyExists => error.with_hint("Choose another name, or pass --overwrite."),
+            _ => error,
+        })
+    }
+
+    pub fn check(&self, root: &Root, descriptor: &Descriptor) -> Result<()> {
+        if let Some((_, file)) = self.export.iter().enumerate().find(|(at, file)| self.export[..*at].contains(file)) {
+            let error = ErrorKind::InvalidArgument.because(format!("--export names {file:?} twice"));
+            return Err(error.with_hint("Give each file once."));
         }
+        self.export.iter().try_for_each(|file| self.check_destination(file, root))?;
+        self.calls().try_for_each(|export| export.check(root, descriptor))
+    }
+
+    /// With `aside`, its account goes to standard error.
+    pub fn write(&self, engine: &Engine, aside: bool) -> Succeeded {
         let mut succeeded = true;
-        for export in exports {
+        for export in self.calls() {
             let reply = engine.call(Ok(export), &Caller::default()).reply;
             match &reply.error {
-                None if self.json => eprintln!("{}", account::export(&reply)),
+                None if aside => eprintln!("{}", account::export(&reply)),
                 None => say(account::export(&reply)),
                 Some(error) => complain(error),
             }

@@ -8,21 +8,26 @@ use semloop_engine::{
     actions,
     calls::queries,
     capabilities::Capabilities,
-    request::{TransactionArguments, schema::schema_of},
+    request::{
+        TransactionArguments, published,
+        schema::{allow_expressions, schema_of},
+    },
     rules::RulesFile,
 };
 use serde_json::{Value, json};
 
 /// The arguments of `execute_transaction`, with each action's parameters spelled out for editors.
 fn plan() -> Value {
-    let mut plan = schema_of::<TransactionArguments>();
+    let mut plan = published::<TransactionArguments>();
     plan["properties"]["$schema"] = json!({"type": "string"});
     let step = &mut plan["properties"]["steps"]["items"];
     step["properties"]["action"]["enum"] = actions::all().iter().map(|action| action.name).collect();
     let case = |action: &actions::Definition| {
+        let mut params = action.schema().clone();
+        allow_expressions(&mut params);
         json!({
             "if": {"properties": {"action": {"const": action.name}}},
-            "then": {"properties": {"params": action.schema()}},
+            "then": {"properties": {"params": params}},
         })
     };
     step["allOf"] = actions::all().iter().map(case).collect();

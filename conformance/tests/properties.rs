@@ -108,6 +108,10 @@ fn step() -> impl Strategy<Value = Value> {
                 "import_file" => json!({"file": "tetrahedron.obj", "name": name}),
                 "set_rule" => json!({"name": "room", "kind": "envelope", "min": [-a, -b, -c - 16.0], "max": [40, 40, 40]}),
                 "remove_rule" => json!({"name": "room"}),
+                "set_parameter" => json!({"name": "girth", "value": a}),
+                "remove_parameter" => json!({"name": "unused"}),
+                "edit_step" => json!({"step": target, "params": {"origin": at}, "suppressed": flag && other == 1}),
+                "replace_part" => json!({"target": target, "with": other}),
                 "restore" => json!({"to": other}),
                 // An action without figures of its own here still takes part, as its example ends.
                 _ => return (actions::find(action).unwrap().example)().as_array().unwrap().last().unwrap().clone(),
@@ -145,8 +149,10 @@ impl Bench {
         std::fs::write(assets.join("part.obj"), TETRAHEDRON_OBJ).unwrap();
         std::fs::write(assets.join("assets.json"), registry.to_string()).unwrap();
         let start = bench.run(&[
+            json!({"action": "set_parameter", "params": {"name": "girth", "value": 6}}),
+            json!({"action": "set_parameter", "params": {"name": "unused", "value": 1}}),
             json!({"action": "create_box", "params": {"name": "plate", "dimensions": [20, 20, 10]}}),
-            json!({"action": "create_box", "params": {"name": "bar", "dimensions": [25, 6, 6], "origin": [4, 4, 4]}}),
+            json!({"action": "create_box", "params": {"name": "bar", "dimensions": [25, "girth", 6], "origin": [4, 4, 4]}}),
             json!({"action": "create_cylinder", "params": {"name": "pin", "radius": 5, "height": 10, "origin": [6, 6, 0]}}),
             json!({"action": "create_face", "params": {"points": [[0, 0, 20], [9, 0, 20], [0, 9, 20]]}, "as": "sheet"}),
             json!({"action": "set_properties", "params": {"target": "$sheet", "name": "sheet"}}),
@@ -263,8 +269,8 @@ fn every_action_that_the_properties_draw_can_commit() {
     let (mut runner, steps) = (TestRunner::deterministic(), step());
     let mut untried: Vec<&str> =
         actions::all().iter().filter(|action| !action.runs_code).map(|action| action.name).collect();
-    // Only a host can make the edge that this one needs.
-    untried.retain(|name| *name != "erase_degenerate");
+    // One needs an edge that only a host can make, and the other an empty document.
+    untried.retain(|name| !["erase_degenerate", "replay"].contains(name));
     let bench = Bench::new();
     for _ in 0..6000 {
         let step = steps.new_tree(&mut runner).unwrap().current();

@@ -68,8 +68,9 @@ fn help_examples() -> Suite {
     };
     let descriptor = Builtin::default().descriptor();
     let declared = actions::all().iter().filter(|action| action.is_offered(&descriptor, false));
-    // These need a registry, a seal or a broken edge, and have tests that set one up.
-    let needs_nothing = |topic: &&str| !["place_asset", "verify_artifact", "erase_degenerate"].contains(topic);
+    // These need a registry, a seal, a broken edge or another document, and have tests that set one up.
+    let needs_nothing =
+        |topic: &&str| !["place_asset", "verify_artifact", "erase_degenerate", "replay"].contains(topic);
     let of_actions = declared.map(|action| action.name).chain([""]).filter(needs_nothing);
     let of_actions = of_actions.map(|topic| example(topic, "execute_transaction"));
     let of_queries = queries::all().iter().map(|query| query.name).filter(needs_nothing);

@@ -139,6 +139,7 @@ impl ErrorKind {
             hint: self.general_hint().to_owned(),
             retryable: self.retryable(),
             step: None,
+            recipe_step: None,
         }
     }
 }
@@ -160,6 +161,9 @@ pub struct Error {
     /// The step that failed, counting from 1.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub step: Option<usize>,
+    /// In a rebuild, the number of the recipe's step that broke.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub recipe_step: Option<u32>,
 }
 
 impl Error {

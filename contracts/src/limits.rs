@@ -52,6 +52,10 @@ pub const MAX_REQUEST_BYTES: usize = 256 << 20;
 pub const MAX_REPLY_BYTES: usize = 20_000;
 /// Characters in a name, a tag, a material or an operation id.
 pub const MAX_NAME_CHARS: usize = 128;
+/// Parameters in a document.
+pub const MAX_PARAMETERS: usize = 1000;
+/// Characters in an expression.
+pub const MAX_EXPRESSION_CHARS: usize = 1000;
 /// The smallest size of a feature: a micrometre.
 pub const MIN_SIZE_MM: f64 = 1e-3;
 /// The largest size, and the farthest coordinate: ten kilometres.

@@ -180,6 +180,11 @@ impl fmt::Display for OpKind {
 }
 
 impl HostOp {
+    /// What gives an entity these facts again or, without any, removes it.
+    pub fn restoring(id: EntityId, facts: Option<EntityFacts>) -> Self {
+        facts.map_or(Self::Delete { id }, |facts| Self::Restore { facts: Box::new(facts) })
+    }
+
     /// What a provider must have declared to be given this operation.
     pub fn needs(&self) -> Vec<OpKind> {
         match self {

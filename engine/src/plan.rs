@@ -17,7 +17,11 @@ pub fn read_json(path: &Path) -> Result<Value> {
     if bytes.len() > MAX_REQUEST_BYTES {
         return Err(ErrorKind::ComplexityBudgetExceeded.because(format!("{name} is over {MAX_REQUEST_BYTES} bytes")));
     }
-    let (text, _, garbled) = encoding_rs::UTF_8.decode(&bytes);
+    parse_json(&bytes, name)
+}
+
+pub(crate) fn parse_json(bytes: &[u8], name: impl fmt::Display) -> Result<Value> {
+    let (text, _, garbled) = encoding_rs::UTF_8.decode(bytes);
     if garbled {
         let line = text.lines().position(|line| line.contains('\u{fffd}')).unwrap_or(0) + 1;
         let error = ErrorKind::InvalidArgument.because(format!("{name}: line {line} is not UTF-8 text"));
@@ -32,6 +36,27 @@ pub fn read_json(path: &Path) -> Result<Value> {
     })?;
     json.as_object_mut().map(|fields| fields.shift_remove("$schema"));
     Ok(json)
+}
+
+/// A plan as text, with a line for each step.
+pub fn to_text(plan: &Value) -> String {
+    let steps: Vec<_> = plan["steps"].as_array().into_iter().flatten().map(|step| format!("    {step}")).collect();
+    format!("{{\n  \"unit\": {},\n  \"steps\": [\n{}\n  ]\n}}\n", plan["unit"], steps.join(",\n"))
+}
+
+/// Gives a parameter another value in each step of a plan that sets it.
+pub fn set_parameter(plan: &mut Value, name: &str, value: &str) -> Result<()> {
+    let steps = plan.get_mut("steps").and_then(Value::as_array_mut).into_iter().flatten();
+    let setters = steps.filter(|step| step["action"] == "set_parameter").filter_map(|step| step.get_mut("params"));
+    let (own, others): (Vec<_>, Vec<_>) = setters.partition(|params| params["name"] == name);
+    if own.is_empty() {
+        let known = crate::wording::list(others.iter().filter_map(|params| params["name"].as_str()), 30);
+        return Err(ErrorKind::InvalidArgument
+            .because(format!("the plan has no parameter `{name}`"))
+            .with_hint(format!("Its parameters are: [{known}].")));
+    }
+    own.into_iter().for_each(|params| params["value"] = value.into());
+    Ok(())
 }
 
 /// Puts quotes round `NaN`, `Infinity` and numbers too large for a double, which many encoders write although

@@ -7,7 +7,7 @@ use semloop_contracts::ReceiptKind;
 use semloop_engine::{
     Caller, Command,
     calls::{self, Answer, Call, WORKFLOW},
-    request::{GeometryArguments, RestoreArguments, TransactionArguments, decode, schema::schema_of},
+    request::{GeometryArguments, RestoreArguments, TransactionArguments, decode, published, schema::schema_of},
     wording,
 };
 use serde_json::{Value, json};
@@ -47,7 +47,7 @@ impl Tool {
             receipt: json!(session.execute(command, arguments, caller)),
             picture: None,
         });
-        Self::new::<A>(command.name(), false, run)
+        Self { make_schema: published::<A>, ..Self::new::<A>(command.name(), false, run) }
     }
 
     fn model_open() -> Self {

@@ -7,6 +7,7 @@ mod documents;
 mod files;
 mod history;
 mod owner_rules;
+mod parameters;
 mod pictures;
 mod protocol;
 mod reply_sizes;

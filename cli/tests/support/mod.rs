@@ -5,6 +5,7 @@ mod client;
 mod trials;
 
 use std::{
+    f64::consts::PI,
     path::{Path, PathBuf},
     process::Command,
 };
@@ -185,4 +186,11 @@ pub fn items(list: &Value) -> &[Value] {
 #[track_caller]
 pub fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_else(|| panic!("not text: {value}"))
+}
+
+/// The closed form for the housing of `examples/housing.json`. At a height of 20 it is the reference part's 24053.0468.
+pub fn housing_volume(height: f64) -> f64 {
+    let rounded = |length: f64, width: f64, radius: f64| length * width - (4.0 - PI) * radius * radius;
+    let holes = 4.0 * PI * 1.5 * (1.7 * 1.7 + 3.0 * 3.0);
+    rounded(80.0, 50.0, 5.0) * height - rounded(74.0, 44.0, 2.0) * (height - 3.0) - holes
 }

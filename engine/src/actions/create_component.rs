@@ -47,7 +47,7 @@ impl Action for CreateComponent {
             properties.name = Some(scope.free_name(name)?);
         }
         let fallback = || nesting::unused_definition_name(properties.name.as_deref().unwrap_or("Component"), scope);
-        let definition_name = self.definition_name.unwrap_or_else(fallback);
+        let definition_name = self.definition_name.map_or_else(fallback, |name| scope.full_name(name));
         let mut operations = Vec::from_iter(nesting::claim_definition_name(&definition_name, scope)?);
         let (definition, instance) = (scope.new_id()?, scope.new_id()?);
         operations.push(nesting::put(

@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Action, Effect, Plan, set_camera::SetCamera};
-use crate::{request::check_label, transaction::Scope};
+use crate::{recipe::Role, request::check_label, transaction::Scope};
 
 /// Saves a view under a name. `render_view` and `model_export` take it as `scene`.
 #[derive(Deserialize, JsonSchema)]
@@ -17,6 +17,7 @@ pub struct CreateScene {
 impl Action for CreateScene {
     const EFFECT: Effect = Effect::ADDS_NAMED;
     const NEEDS: &'static [OpKind] = &[];
+    const ROLE: Role = Role::Unrecorded;
 
     fn example() -> Value {
         let params = json!({"name": "entrance", "camera": {"eye": [0, -5000, 1600], "target": [0, 0, 1600]}});

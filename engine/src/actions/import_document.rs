@@ -7,7 +7,8 @@ use std::{
 
 use glam::DAffine3;
 use semloop_contracts::{
-    Body, EntityFacts, EntityId, ErrorKind, HostOp, OpKind, Properties, Result, Solid, limits::MAX_NAME_CHARS,
+    Body, EntityFacts, EntityId, ErrorKind, HostOp, OpKind, Properties, Result, ShapeSource, Solid,
+    limits::MAX_NAME_CHARS,
 };
 
 use super::{Plan, nesting};
@@ -57,8 +58,7 @@ impl<'a> DocumentImport<'a> {
         if plan.result.is_empty() {
             plan.result = tops.iter().filter_map(|top| ids.get(&top.id).copied()).collect();
         }
-        let provider = self.source.provider()?;
-        let is_native = provider == scope.descriptor().name && scope.descriptor().operations.contains(&OpKind::Restore);
+        let (provider, is_native) = (self.source.provider()?, is_native(self.source, scope)?);
         for entity in &entities {
             let mut facts = renumbered(entity, &ids).ok_or_else(|| damaged(entity).about(self.file))?;
             facts.properties = self.properties(entity, scope.model());
@@ -66,36 +66,14 @@ impl<'a> DocumentImport<'a> {
                 facts.parent = top_parent;
                 facts.properties.name = top_name.take().or(facts.properties.name);
             }
-            plan.operations.extend(self.operations(facts, is_native, scope).map_err(|error| error.about(self.file))?);
+            plan.operations
+                .extend(copying(facts, self.source, is_native, scope).map_err(|error| error.about(self.file))?);
         }
         if !is_native && entities.iter().any(|entity| entity.shape().is_some()) {
             scope.note(format!("{} was made on `{provider}`, so its solids came as triangles.", self.file));
         }
         self.bring_tables(&entities, &mut plan, scope)?;
         Ok(plan)
-    }
-
-    fn operations(&self, facts: EntityFacts, is_native: bool, scope: &Scope) -> Result<Vec<HostOp>> {
-        if facts.body == Body::Foreign {
-            let message = format!("{facts} is an object of its host's own, with no shape that could be copied");
-            return Err(ErrorKind::UnsupportedObjectType
-                .because(message)
-                .with_hint("Export the rest, and import that."));
-        }
-        // Only its shape comes along.
-        let facts = EntityFacts { native: None, ..facts };
-        let Some(key) = facts.shape().map(|shape| shape.key) else {
-            return Ok(vec![HostOp::Put { facts: Box::new(facts) }]);
-        };
-        let shape = semloop_contracts::ShapeSource::shape(self.source, key)?;
-        if is_native {
-            scope.document().borrow_shape(key, shape);
-            return Ok(vec![HostOp::Restore { facts: Box::new(facts) }]);
-        }
-        let EntityFacts { id, parent, placement, properties, .. } = facts;
-        let solid = Solid::Mesh { mesh: Arc::new(shape.mesh().clone()), noise: shape.noise };
-        let follow_up = (parent != scope.context()).then_some(HostOp::Reparent { id, parent, placement });
-        Ok([HostOp::Create { id, solid, placement, properties }].into_iter().chain(follow_up).collect())
     }
 
     /// An entity's properties, with a name that is free here. Nothing vouches for an asset that it once was.
@@ -142,6 +120,33 @@ impl<'a> DocumentImport<'a> {
         plan.tables = Some(tables);
         Ok(())
     }
+}
+
+/// Whether this provider can take a document's shapes as they are stored.
+pub fn is_native(source: &Document, scope: &Scope) -> Result<bool> {
+    Ok(source.provider()? == scope.descriptor().name && scope.descriptor().operations.contains(&OpKind::Restore))
+}
+
+/// The operations that make an entity whose shape is in another document.
+pub fn copying(facts: EntityFacts, source: &Document, is_native: bool, scope: &Scope) -> Result<Vec<HostOp>> {
+    if facts.body == Body::Foreign {
+        let message = format!("{facts} is an object of its host's own, with no shape that could be copied");
+        return Err(ErrorKind::UnsupportedObjectType.because(message).with_hint("Export the rest, and import that."));
+    }
+    // Only its shape comes along.
+    let facts = EntityFacts { native: None, ..facts };
+    let Some(key) = facts.shape().map(|shape| shape.key) else {
+        return Ok(vec![HostOp::Put { facts: Box::new(facts) }]);
+    };
+    let shape = source.shape(key)?;
+    if is_native {
+        scope.document().borrow_shape(key, shape);
+        return Ok(vec![HostOp::Restore { facts: Box::new(facts) }]);
+    }
+    let EntityFacts { id, parent, placement, properties, .. } = facts;
+    let solid = Solid::Mesh { mesh: Arc::new(shape.mesh().clone()), noise: shape.noise };
+    let follow_up = (parent != scope.context()).then_some(HostOp::Reparent { id, parent, placement });
+    Ok([HostOp::Create { id, solid, placement, properties }].into_iter().chain(follow_up).collect())
 }
 
 /// The scene and the definitions that it uses: containers first, each after its parent, and edges before faces.

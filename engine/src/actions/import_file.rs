@@ -17,6 +17,7 @@ use serde_json::{Value, json};
 use super::{Action, Effect, Plan, import_document::DocumentImport};
 use crate::{
     files::{FileKind, extension},
+    recipe::Role,
     request::check_name,
     store::EXTENSION,
     transaction::Scope,
@@ -62,6 +63,7 @@ impl Source {
 impl Action for ImportFile {
     const EFFECT: Effect = Effect::ADDS;
     const NEEDS: &'static [OpKind] = &[OpKind::Mesh, OpKind::Copy, OpKind::SetProperties];
+    const ROLE: Role = Role::Frozen;
 
     fn example() -> Value {
         let params = json!({"file": "bracket.stl", "name": "bracket", "file_unit": "in"});

@@ -27,6 +27,7 @@ mod delete_faces;
 mod delete_topology;
 mod draft;
 mod edit_sketch;
+mod edit_step;
 mod erase_degenerate;
 mod extrude;
 mod extrude_face;
@@ -34,7 +35,7 @@ mod figure;
 mod fillet;
 mod group_entities;
 mod hole;
-mod import_document;
+pub(crate) mod import_document;
 mod import_file;
 mod linear_array;
 mod loft;
@@ -49,14 +50,18 @@ mod offset_faces;
 mod pattern;
 mod place_asset;
 mod place_instance;
+mod place_part;
 mod placing;
 mod profile;
 mod push_pull;
 mod radial_array;
 mod remove_material;
+mod remove_parameter;
 mod remove_rule;
 mod remove_scene;
 mod remove_tag;
+mod replace_part;
+mod replay;
 mod reshaping;
 mod restore;
 mod reverse_face;
@@ -68,6 +73,7 @@ mod scale_entity;
 mod screw;
 mod set_camera;
 mod set_material;
+mod set_parameter;
 mod set_properties;
 mod set_rule;
 mod set_tag;
@@ -81,7 +87,7 @@ mod to_solid;
 mod transform_entity;
 mod ungroup;
 
-use std::sync::{LazyLock, OnceLock};
+use std::sync::LazyLock;
 
 use schemars::JsonSchema;
 use semloop_contracts::{Descriptor, EntityId, Error, ErrorKind, HostOp, OpKind, Result};
@@ -91,8 +97,10 @@ use serde_json::Value;
 use crate::{
     capabilities::Effect,
     model::{Camera, Tables},
+    recipe::Role,
     request::{self, schema},
-    transaction::Scope,
+    store::Snapshot,
+    transaction::{Part, Scope},
     wording,
 };
 
@@ -172,6 +180,12 @@ actions! {
     set_camera::SetCamera,
     create_scene::CreateScene,
     remove_scene::RemoveScene,
+    set_parameter::SetParameter,
+    remove_parameter::RemoveParameter,
+    edit_step::EditStep,
+    replace_part::ReplacePart,
+    place_part::PlacePart,
+    replay::Replay,
     set_rule::SetRule,
     remove_rule::RemoveRule,
     restore::Restore,
@@ -184,6 +198,7 @@ pub(crate) trait Action: DeserializeOwned + JsonSchema + Send + 'static {
     const NEEDS: &'static [OpKind];
     /// Whether it runs the caller's code, which the owner must allow.
     const RUNS_CODE: bool = false;
+    const ROLE: Role = Role::Builds;
 
     /// Steps that work in an empty document, and end with this action.
     fn example() -> Value;
@@ -196,6 +211,12 @@ pub(crate) type OwnCheck = Box<dyn FnOnce(&mut Scope) -> Result<()>>;
 
 pub(crate) type Sequel = Box<dyn FnOnce(&mut Scope) -> Result<Plan>>;
 
+/// Work that consists of other steps.
+pub(crate) enum Inner {
+    Part(Box<Part>),
+    Replay(Box<Snapshot>),
+}
+
 /// An action, lowered. Its reach is the subjects of its operations: nothing else may change.
 #[derive(Default)]
 pub(crate) struct Plan {
@@ -207,6 +228,8 @@ pub(crate) struct Plan {
     /// The files of the textures that are new in `tables`.
     pub images: Vec<Vec<u8>>,
     pub check: Option<OwnCheck>,
+    /// Done after `operations`, and before `then`.
+    pub inner: Option<Inner>,
     /// More of the same step, planned once this much has been applied and checked. The last part's `result` counts.
     pub then: Option<Sequel>,
     /// Whether it returns to an earlier state, of which locks and counts of solids are a part.
@@ -237,7 +260,7 @@ impl<A: Action> Lower for A {
     }
 }
 
-type Decoder = fn(&mut Value, &Value) -> Result<Box<dyn Lower>>;
+type Decoder = fn(&Value) -> Result<Box<dyn Lower>>;
 
 /// A row of the action table.
 pub struct Definition {
@@ -246,8 +269,9 @@ pub struct Definition {
     pub needs: &'static [OpKind],
     pub runs_code: bool,
     pub example: fn() -> Value,
-    make_schema: fn() -> Value,
-    schema: OnceLock<Value>,
+    pub(crate) role: Role,
+    /// As it is published, and with the marks that decoding needs.
+    schemas: [LazyLock<Value>; 2],
     decoder: Decoder,
 }
 
@@ -259,18 +283,23 @@ impl Definition {
             needs: A::NEEDS,
             runs_code: A::RUNS_CODE,
             example: A::example,
-            make_schema: schema::schema_of::<A>,
-            schema: OnceLock::new(),
-            decoder: |params, schema| Ok(Box::new(request::decode::<A>(params, schema, "params")?)),
+            role: A::ROLE,
+            schemas: [LazyLock::new(schema::schema_of::<A>), LazyLock::new(schema::marked_schema_of::<A>)],
+            decoder: |params| Ok(Box::new(request::decode_plain::<A>(params, "params")?)),
         }
     }
 
     pub fn schema(&self) -> &Value {
-        self.schema.get_or_init(self.make_schema)
+        &self.schemas[0]
     }
 
-    pub(crate) fn decode(&self, params: &mut Value) -> Result<Box<dyn Lower>> {
-        (self.decoder)(params, self.schema()).map_err(|error| error.about(self.name))
+    pub(crate) fn marked_schema(&self) -> &Value {
+        &self.schemas[1]
+    }
+
+    /// Takes parameters in their plain form, without expressions.
+    pub(crate) fn decode(&self, params: &Value) -> Result<Box<dyn Lower>> {
+        (self.decoder)(params).map_err(|error| error.about(self.name))
     }
 
     /// The first thing that this action needs and the provider lacks.

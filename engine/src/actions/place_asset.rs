@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use super::{Action, Effect, Plan, import_document::DocumentImport, import_file::ImportFile, nesting, placing};
 use crate::{
     files::{ASSET_ATTRIBUTES, Asset, Registry, extension},
+    recipe::Role,
     request::Point,
     store::{EXTENSION, Snapshot},
     transaction::Scope,
@@ -28,6 +29,7 @@ pub struct PlaceAsset {
 impl Action for PlaceAsset {
     const EFFECT: Effect = Effect::ADDS;
     const NEEDS: &'static [OpKind] = &[OpKind::Nest, OpKind::Mesh, OpKind::Copy, OpKind::SetProperties];
+    const ROLE: Role = Role::Frozen;
 
     fn example() -> Value {
         json!([{"action": "place_asset", "params": {"key": "chair", "origin": [500, 0, 0], "name": "desk chair"}}])

@@ -72,7 +72,7 @@ pub fn copies(
             .with_hint("Leave out `within`. To show a part in another group, use `place_instance`."));
     }
     scope.has_room_for(count.saturating_mul(1 + scope.model().descendants(source.id).len()))?;
-    let result = scope.new_ids(count)?;
+    let result = scope.series_of_ids(count)?;
     let name = name.or_else(|| source.properties.name.clone());
     let properties = Properties { name, locked: false, ..source.properties.clone() };
     let mut operations = Vec::with_capacity(count);

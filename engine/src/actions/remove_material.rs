@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Action, Effect, Plan, remove_tag::refuse_if_used};
-use crate::{transaction::Scope, wording};
+use crate::{recipe::Role, transaction::Scope, wording};
 
 /// Removes a material that no entity has.
 #[derive(Deserialize, JsonSchema)]
@@ -15,6 +15,7 @@ pub struct RemoveMaterial {
 impl Action for RemoveMaterial {
     const EFFECT: Effect = Effect::REMOVES_NAMED;
     const NEEDS: &'static [OpKind] = &[];
+    const ROLE: Role = Role::RemovesRow("material");
 
     fn example() -> Value {
         json!([

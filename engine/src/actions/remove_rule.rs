@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Action, Effect, Plan, set_rule::refuse_owners_name};
-use crate::{transaction::Scope, wording};
+use crate::{recipe::Role, transaction::Scope, wording};
 
 /// Removes a rule.
 #[derive(Deserialize, JsonSchema)]
@@ -15,6 +15,7 @@ pub struct RemoveRule {
 impl Action for RemoveRule {
     const EFFECT: Effect = Effect::REMOVES_RULE;
     const NEEDS: &'static [OpKind] = &[];
+    const ROLE: Role = Role::RemovesRow("rule");
 
     fn example() -> Value {
         json!([

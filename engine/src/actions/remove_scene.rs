@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Action, Effect, Plan};
-use crate::transaction::Scope;
+use crate::{recipe::Role, transaction::Scope};
 
 /// Removes a saved view.
 #[derive(Deserialize, JsonSchema)]
@@ -15,6 +15,7 @@ pub struct RemoveScene {
 impl Action for RemoveScene {
     const EFFECT: Effect = Effect::REMOVES_NAMED;
     const NEEDS: &'static [OpKind] = &[];
+    const ROLE: Role = Role::Unrecorded;
 
     fn example() -> Value {
         json!([

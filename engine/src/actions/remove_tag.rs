@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Action, Effect, Plan};
-use crate::{transaction::Scope, wording};
+use crate::{recipe::Role, transaction::Scope, wording};
 
 /// Removes a tag that no entity has.
 #[derive(Deserialize, JsonSchema)]
@@ -15,6 +15,7 @@ pub struct RemoveTag {
 impl Action for RemoveTag {
     const EFFECT: Effect = Effect::REMOVES_NAMED;
     const NEEDS: &'static [OpKind] = &[];
+    const ROLE: Role = Role::Unrecorded;
 
     fn example() -> Value {
         json!([

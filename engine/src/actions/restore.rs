@@ -6,11 +6,12 @@ use serde_json::{Value, json};
 use super::{Action, Effect, Plan, maker::example_plate};
 use crate::{
     model::{Change, Model},
+    recipe::Role,
     request::NumberOrText,
     transaction::Scope,
 };
 
-/// Returns the whole model, with its rules and locks, to an earlier state. It is a new commit, so it can be undone too.
+/// Returns the whole model, with its recipe, rules and locks, to an earlier state. It is a new commit, so it can be undone too.
 #[derive(Deserialize, JsonSchema)]
 pub struct Restore {
     /// A checkpoint's name, a `context.revision`, or a revision's number from `history`.
@@ -20,6 +21,7 @@ pub struct Restore {
 impl Action for Restore {
     const EFFECT: Effect = Effect::REWINDS;
     const NEEDS: &'static [OpKind] = &[OpKind::Restore, OpKind::Delete];
+    const ROLE: Role = Role::Unrecorded;
 
     fn example() -> Value {
         json!([example_plate(), {"action": "restore", "params": {"to": 0}}])
@@ -27,12 +29,11 @@ impl Action for Restore {
 
     fn plan(self, scope: &mut Scope) -> Result<Plan> {
         let (standing, earlier) = scope.document().model_at(&self.to.0)?;
+        scope.rewind_recipe(&standing)?;
         let changes = scope.model().changes_to(&earlier);
         spare_outside_edits(standing.revision, &earlier, &changes, scope)?;
-        let operations = changes.iter().map(|change| match &change.after {
-            Some(entity) => HostOp::Restore { facts: Box::new(entity.facts().clone()) },
-            None => HostOp::Delete { id: change.id },
-        });
+        let operations =
+            changes.iter().map(|it| HostOp::restoring(it.id, it.after.as_ref().map(|it| it.facts().clone())));
         Ok(Plan {
             operations: operations.collect(),
             result: changes.iter().map(|change| change.id).collect(),

@@ -12,7 +12,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Action, Effect, Plan};
-use crate::{model::Entity, request::Target, transaction::Scope, wording};
+use crate::{recipe::Role, model::Entity, request::Target, transaction::Scope, wording};
 
 /// Runs build123d code. It is off unless the server was started with --allow-scripts. The code has all of build123d
 /// imported, works in mm, and has no network and none of your files. `show(shape, name)` puts a solid in the model.
@@ -37,6 +37,7 @@ struct Declared {
 impl Action for RunScript {
     const EFFECT: Effect = Effect::MAKES;
     const NEEDS: &'static [OpKind] = &[OpKind::Mesh, OpKind::Delete];
+    const ROLE: Role = Role::Frozen;
     const RUNS_CODE: bool = true;
 
     fn example() -> Value {

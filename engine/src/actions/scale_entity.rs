@@ -15,6 +15,7 @@ use crate::{
 pub struct ScaleEntity {
     target: Target,
     /// One positive factor, or one each for X, Y and Z.
+    #[schemars(extend("x-holds" = "number"))]
     factors: Factors,
     /// The point that stays put. Default: the centre of the bounds.
     origin: Option<Point>,

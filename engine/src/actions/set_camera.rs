@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use super::{Action, Effect, Plan};
 use crate::{
     model::Camera,
+    recipe::Role,
     request::{Direction, Point},
     transaction::Scope,
 };
@@ -27,6 +28,7 @@ pub struct SetCamera {
 impl Action for SetCamera {
     const EFFECT: Effect = Effect::LOOKS;
     const NEEDS: &'static [OpKind] = &[];
+    const ROLE: Role = Role::Unrecorded;
 
     fn example() -> Value {
         json!([{"action": "set_camera", "params": {"eye": [100, -120, 80], "target": [20, 10, 5], "fov": 40}}])

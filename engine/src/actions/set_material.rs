@@ -10,6 +10,7 @@ use super::{Action, Effect, Plan};
 use crate::{
     files::Registry,
     model::Texture,
+    recipe::Role,
     request::{Length, check_label},
     transaction::Scope,
 };
@@ -21,6 +22,7 @@ pub struct SetMaterial {
     /// Red, green and blue, from 0 to 255.
     color: Option<[u8; 3]>,
     /// In kg/m³, whatever the request's unit.
+    #[schemars(extend("x-holds" = "number"))]
     density: Option<f64>,
     /// A PNG, JPEG or BMP, which the document keeps, and the real size of one tile. `file` is relative to the root
     /// folder; in its place, `key` is from the `textures` query.
@@ -48,6 +50,7 @@ enum Field {
 impl Action for SetMaterial {
     const EFFECT: Effect = Effect::SETS_NAMED;
     const NEEDS: &'static [OpKind] = &[];
+    const ROLE: Role = Role::AmendsRow("material");
 
     fn example() -> Value {
         json!([{"action": "set_material", "params": {"name": "oak", "color": [181, 136, 84], "density": 750}}])

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use super::{Action, Effect, Plan, maker::example_plate};
 use crate::{
+    recipe::Role,
     rules::{Rule, RuleParams},
     transaction::Scope,
 };
@@ -19,6 +20,7 @@ pub struct SetRule {
 impl Action for SetRule {
     const EFFECT: Effect = Effect::SETS_RULE;
     const NEEDS: &'static [OpKind] = &[];
+    const ROLE: Role = Role::SetsRow("rule");
 
     fn example() -> Value {
         let lid = json!({"name": "lid", "dimensions": [40, 20, 2], "origin": [0, 0, 10.3]});

@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Action, Effect, Plan};
-use crate::{request::check_label, transaction::Scope};
+use crate::{recipe::Role, request::check_label, transaction::Scope};
 
 /// Declares a tag. `set_properties` puts it on an entity.
 #[derive(Deserialize, JsonSchema)]
@@ -15,6 +15,7 @@ pub struct SetTag {
 impl Action for SetTag {
     const EFFECT: Effect = Effect::SETS_NAMED;
     const NEEDS: &'static [OpKind] = &[];
+    const ROLE: Role = Role::Unrecorded;
 
     fn example() -> Value {
         json!([{"action": "set_tag", "params": {"name": "walls"}}])

@@ -51,6 +51,7 @@ struct Helix {
     axis_origin: Point,
     axis: Direction,
     pitch: Length,
+    #[schemars(extend("x-holds" = "number"))]
     turns: f64,
     left_handed: Option<bool>,
 }

@@ -17,7 +17,7 @@ use crate::{
 };
 
 /// How to work with semloop, for an agent that has read nothing else.
-pub const WORKFLOW: [&str; 6] = [
+pub const WORKFLOW: [&str; 7] = [
     "Change the model with execute_transaction (many steps) or execute_geometry (one). All steps land, checked and \
      saved, or none do. After an error nothing has changed: read its hint and send a mended request.",
     "Lengths are mm unless you pass `unit`; angles are degrees; Z is up. Give an entity by id or name, or as \"$x\" \
@@ -26,17 +26,19 @@ pub const WORKFLOW: [&str; 6] = [
      difference, intersect) to change one.",
     "Say what a step should give with `expect` (volume, volume_delta, bounds_size, solids and so on), and a mistake \
      is rolled back instead of kept. `dry_run` shows the result without keeping it.",
+    "For a design that can change, name its sizes with set_parameter, and write any number as an expression such as \
+     \"wall * 2\". Setting a parameter again rebuilds all that uses it.",
     "Look with render_view and get_entity_state. Write files with model_export. Undo with `restore` to an earlier \
      receipt's context.revision, or to a checkpoint.",
     "Call `help` with an action's name as `topic` before you first use it: it gives the parameters and an example.",
 ];
 
-const TOPICS: [&str; 3] = ["expect", "options", "limits"];
+const TOPICS: [&str; 4] = ["expect", "expressions", "options", "limits"];
 
 /// Start here. Gives the workflow and lists the actions and queries; with `topic`, one's parameters and a working example.
 #[derive(Deserialize, JsonSchema)]
 pub struct Help {
-    /// An action, a query, "expect", "options" or "limits".
+    /// An action, a query, "expect", "expressions", "options" or "limits".
     topic: Option<String>,
 }
 
@@ -69,6 +71,7 @@ impl Call for Help {
         }
         match topic {
             "expect" => Ok(reference(topic, &schema_of::<Expect>())),
+            "expressions" => Ok(crate::expression::reference()),
             "options" => Ok(reference(topic, &schema_of::<Options>())),
             "limits" => Ok(json!(capabilities::limits())),
             _ => Err(unknown(topic)),

@@ -115,11 +115,13 @@ impl Call for Diff {
         let found = document.difference(&self.from.0, &to)?;
         let [created, modified, deleted] = ["created", "modified", "deleted"]
             .map(|verb| found.changes.iter().filter(|change| change.verb() == verb).collect::<Vec<_>>());
-        let [rules, tags, materials, scenes] = found.tables.each_ref().map(|(table, phrases)| (*table, phrases.len()));
+        let [parameters, rules, tags, materials, scenes] =
+            found.tables.each_ref().map(|(table, phrases)| (*table, phrases.len()));
         let lists = [
             ("created", created.len()),
             ("modified", modified.len()),
             ("deleted", deleted.len()),
+            parameters,
             rules,
             tags,
             materials,

@@ -11,6 +11,7 @@ mod looking;
 mod outputs;
 mod pictures;
 pub mod queries;
+mod recipe;
 mod select;
 mod sketches;
 mod spatial;

@@ -17,8 +17,9 @@ use crate::{
     Root,
     files::{ExactExport, FileKind, MeshFormat, Staged, export_meshes, extension, program_of, seal},
     model::Occurrence,
-    request::{Target, UnitChoice},
-    store::EXTENSION,
+    plan, recipe,
+    request::{Request, Target, UnitChoice},
+    store::{Document, EXTENSION},
 };
 
 type Painter = fn(&[render::Item], &render::Options) -> Vec<u8>;
@@ -27,11 +28,12 @@ enum Output {
     Meshes(MeshFormat),
     Exact(&'static str),
     Picture(Painter),
+    Plan,
     HostDocument,
     ByHost,
 }
 
-/// Writes .3mf, .stl, .obj, .dae, .kmz, .png, .jpg or, on an exact provider, .step, .iges or .brep; a program adds its own formats. The file is read back and measured before it takes its name.
+/// Writes .3mf, .stl, .obj, .dae, .kmz, .png, .jpg, a plan (.json) or, on an exact provider, .step, .iges or .brep; a program adds its own formats. The file is read back and measured before it takes its name.
 #[derive(Deserialize, JsonSchema)]
 pub struct ModelExport {
     /// Relative to the root folder. The extension chooses the format.
@@ -90,6 +92,7 @@ impl ModelExport {
             _ if program.exports.contains(&format) && self.prefers_host => Output::ByHost,
             "png" => Output::Picture(render::png),
             "jpg" | "jpeg" => Output::Picture(render::jpeg),
+            "json" => Output::Plan,
             "dae" => Output::Meshes(MeshFormat::Collada(Packing::Dae)),
             "kmz" => Output::Meshes(MeshFormat::Collada(Packing::Kmz)),
             _ if program.exports.contains(&format) && FileKind::from_extension(&format).is_none() => Output::ByHost,
@@ -98,6 +101,16 @@ impl ModelExport {
                 FileKind::Exact(format) => Output::Exact(format),
             },
         })
+    }
+
+    fn plan(&self, document: &Document, staged: Staged) -> Result<Value> {
+        if self.targets.is_some() {
+            return Err(ErrorKind::InvalidArgument.because("a plan is of the whole document, and takes no `targets`"));
+        }
+        let plan = recipe::as_plan(document)?;
+        let read = plan::parse_json(&staged.write(plan::to_text(&plan).as_bytes())?, &self.file)?;
+        let steps = Request::transaction(read)?.steps.len();
+        staged.publish().map(|()| json!({"steps": steps}))
     }
 
     fn picture(&self, occurrences: &[Occurrence], paint: Painter, staged: Staged, view: &View) -> Result<Value> {
@@ -149,6 +162,7 @@ impl Call for ModelExport {
                 let [width, height] = self.pixels().map(|side| matches!(&*format, "png" | "jpg").then_some(side));
                 view.export_by_host(Export { format, ids: Vec::new(), width, height }, self.targets.clone(), staged)?
             }
+            Output::Plan => self.plan(document, staged)?,
             Output::Picture(paint) => self.picture(&occurrences, paint, staged, view)?,
         };
         result["file"] = json!(self.file);
@@ -178,6 +192,12 @@ pub struct ModelSave {
     overwrite: Option<bool>,
     /// Also keeps it as accepted/SHA256.semloop, for the query `verify_artifact`.
     seal: Option<bool>,
+}
+
+impl ModelSave {
+    pub fn to(file: String, overwrite: bool) -> Self {
+        Self { file: Some(file), overwrite: Some(overwrite), seal: None }
+    }
 }
 
 impl Call for ModelSave {

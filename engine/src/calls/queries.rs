@@ -45,7 +45,10 @@ pub fn all() -> &'static [Definition] {
     static ALL: LazyLock<Vec<Definition>> = LazyLock::new(|| {
         vec![
             Definition::of::<Verify>(),
+            Definition::of::<super::recipe::Parameters>(),
             Definition::of::<Rules>(),
+            Definition::of::<super::recipe::Recipe>(),
+            Definition::of::<super::recipe::Parts>(),
             Definition::of::<super::select::Select>(),
             Definition::of::<super::sketches::SketchInfo>(),
             Definition::of::<super::appearance::Materials>(),

@@ -49,6 +49,7 @@ impl Effect {
     pub const REMOVES_NAMED: Self = Self::REMOVES_RULE;
     pub const LOOKS: Self = Self::new("none", "absolute_replay_safe", false);
     pub const REWINDS: Self = Self::new("earlier_ids_return", "absolute_replay_safe", true);
+    pub const REBUILDS: Self = Self::new("persistent_id_same", "absolute_replay_safe", true);
     const ANY: Self = Self::new("action_defined", "once_for_each_operation_id", true);
     const READS: Self = Self::new("none", "read_only", false);
     const WRITES_FILE: Self = Self::new("none", "conditional_overwrite", true);
@@ -133,6 +134,8 @@ pub fn limits() -> BTreeMap<String, Value> {
         ("max_request_bytes", json!(limits::MAX_REQUEST_BYTES)),
         ("max_reply_bytes", json!(limits::MAX_REPLY_BYTES)),
         ("max_name_characters", json!(limits::MAX_NAME_CHARS)),
+        ("max_parameters", json!(limits::MAX_PARAMETERS)),
+        ("max_expression_characters", json!(limits::MAX_EXPRESSION_CHARS)),
         ("min_size_mm", json!(limits::MIN_SIZE_MM)),
         ("max_coordinate_mm", json!(limits::MAX_EXTENT_MM)),
     ];

@@ -209,8 +209,17 @@ impl Root {
 
     /// The files whose name passes `wanted`, with their sizes, sorted. Hidden files and links are passed over.
     pub(crate) fn list(&self, wanted: impl Fn(&str) -> bool) -> Vec<(String, u64)> {
+        self.list_from(String::new(), wanted)
+    }
+
+    /// As [`Self::list`], in one folder of the root.
+    pub(crate) fn list_in(&self, folder: &str, wanted: impl Fn(&str) -> bool) -> Result<Vec<(String, u64)>> {
+        self.real_path(folder).map(|_| self.list_from(format!("{folder}/"), wanted))
+    }
+
+    fn list_from(&self, prefix: String, wanted: impl Fn(&str) -> bool) -> Vec<(String, u64)> {
         const MOST_VISITED: usize = 100_000;
-        let (mut found, mut folders, mut visited) = (Vec::new(), std::collections::VecDeque::from([String::new()]), 0);
+        let (mut found, mut folders, mut visited) = (Vec::new(), std::collections::VecDeque::from([prefix]), 0);
         while let Some(prefix) = folders.pop_front().filter(|_| visited < MOST_VISITED) {
             for entry in std::fs::read_dir(self.path.join(&prefix)).into_iter().flatten().flatten() {
                 visited += 1;

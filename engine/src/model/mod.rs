@@ -4,6 +4,7 @@ mod change;
 mod drawing;
 pub mod integrity;
 mod nesting;
+mod parameters;
 mod shown;
 pub mod sketch;
 mod tables;
@@ -28,6 +29,7 @@ pub(crate) use self::{
 pub use self::{
     drawing::Drawing,
     nesting::{Contents, Occurrence, Shapes},
+    parameters::{Parameter, Parameters},
     tables::{Camera, Material, Tables, Texture},
     topology::Tally,
 };
@@ -191,7 +193,7 @@ impl Model {
         self.entities.differences(&later.entities).into_iter().map(change).collect()
     }
 
-    /// How `later` differs, a line for each entity, rule, tag, material and scene.
+    /// How `later` differs, a line for each entity, parameter, rule, tag, material and scene.
     pub fn describe_changes(&self, later: &Self) -> Vec<String> {
         let entities = self.changes_to(later).into_iter().map(|change| change.describe(later.tables.unit));
         entities.chain(self.tables.changes_to(&later.tables)).collect()

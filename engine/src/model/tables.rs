@@ -6,6 +6,7 @@ use glam::DVec3;
 use semloop_contracts::{ErrorKind, Fingerprint, HostParameter, Result, Unit};
 use serde::{Deserialize, Serialize};
 
+use super::Parameters;
 use crate::{rules::Rule, wording};
 
 /// An empty table is left out, so adding a kind changes no fingerprint.
@@ -13,6 +14,8 @@ use crate::{rules::Rule, wording};
 pub struct Tables {
     /// What the unit `model` means.
     pub unit: Unit,
+    #[serde(default, skip_serializing_if = "Parameters::is_empty")]
+    pub parameters: Parameters,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub rules: BTreeMap<String, Rule>,
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
@@ -96,9 +99,10 @@ impl Tables {
     }
 
     /// How each table differs in `later`, a phrase for each row.
-    pub fn changes_by_table(&self, later: &Self) -> [(&'static str, Vec<String>); 4] {
+    pub fn changes_by_table(&self, later: &Self) -> [(&'static str, Vec<String>); 5] {
         let tags = |tables: &Self| tables.tags.iter().map(|tag| (tag.clone(), ())).collect();
         [
+            ("parameters", changed_rows("parameter", &self.parameters.0, &later.parameters.0)),
             ("rules", changed_rows("rule", &self.rules, &later.rules)),
             ("tags", changed_rows("tag", &tags(self), &tags(later))),
             ("materials", changed_rows("material", &self.materials, &later.materials)),

@@ -3,11 +3,14 @@
 use std::fmt;
 
 use semloop_contracts::{Error, ErrorKind, Result};
-use serde::de::DeserializeOwned;
+use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Map, Value};
 
-use super::schema::{marked_key, outline};
-use crate::wording;
+use super::schema::{MARK, marked_key, outline};
+use crate::{
+    expression::{Expression, Measure},
+    wording,
+};
 
 /// Where a value stands in the request.
 #[derive(Clone, Copy)]
@@ -28,15 +31,76 @@ impl fmt::Display for Place<'_> {
     }
 }
 
+impl Place<'_> {
+    fn pointer(&self) -> String {
+        match self {
+            Self::Root(_) => String::new(),
+            Self::Key(parent, key) => format!("{}/{}", parent.pointer(), key.replace('~', "~0").replace('/', "~1")),
+            Self::Index(parent, index) => format!("{}/{index}", parent.pointer()),
+        }
+    }
+}
+
+/// Where some arguments have expressions and entities, as JSON pointers.
+#[derive(Default)]
+pub(crate) struct Slots {
+    pub expressions: Vec<ExpressionSlot>,
+    pub targets: Vec<String>,
+}
+
+pub(crate) struct ExpressionSlot {
+    pub pointer: String,
+    /// As messages name it.
+    pub place: String,
+    pub expression: Expression,
+    pub measure: Measure,
+    pub is_count: bool,
+}
+
+/// Brings `value` to its plain form. With a `measure`, or under a schema's mark, an expression may stand for a number.
+pub(crate) fn survey(value: &mut Value, schema: &Value, name: &str, measure: Option<Measure>) -> Result<Slots> {
+    let mut slots = Slots::default();
+    conform(value, schema, Place::Root(name), measure, &mut slots).map(|()| slots)
+}
+
+/// Decodes what is in its plain form.
+pub(crate) fn decode_plain<T: DeserializeOwned>(value: &Value, name: &str) -> Result<T> {
+    T::deserialize(value).map_err(|error| ErrorKind::InvalidArgument.because(format!("{name}: {error}")))
+}
+
 /// Brings `value` to its plain form and decodes it. `name` is what messages call the whole.
 ///
 /// In the plain form, JSON that arrived as text is decoded and null keys are gone.
 pub fn decode<T: DeserializeOwned>(value: &mut Value, schema: &Value, name: &str) -> Result<T> {
-    conform(value, schema, Place::Root(name))?;
-    T::deserialize(&*value).map_err(|error| ErrorKind::InvalidArgument.because(format!("{name}: {error}")))
+    survey(value, schema, name, None)?;
+    decode_plain(value, name)
 }
 
-fn conform(value: &mut Value, schema: &Value, place: Place) -> Result<()> {
+/// The expression that text is, where a number belongs. `NaN` and its like are bad numbers, not parameters.
+fn expression_slot(text: &str, branches: &[Value], place: Place, measure: Measure) -> Option<Result<ExpressionSlot>> {
+    let branch = branches.iter().find(|branch| branch["type"] == "number" || branch["type"] == "integer")?;
+    if text.parse::<f64>().is_ok_and(|number| !number.is_finite()) || text.trim_start().starts_with(['{', '[']) {
+        return None;
+    }
+    let is_count = branch["type"] == "integer";
+    let measure = if is_count { Measure::Number } else { marked(branch).unwrap_or(measure) };
+    let slot = |expression| ExpressionSlot {
+        pointer: place.pointer(),
+        place: place.to_string(),
+        expression,
+        measure,
+        is_count,
+    };
+    Some(Expression::parse(text).map(slot).map_err(|error| error.about(format!("`{place}`"))))
+}
+
+fn marked(schema: &Value) -> Option<Measure> {
+    Measure::deserialize(schema.get(MARK)?).ok()
+}
+
+fn conform(value: &mut Value, schema: &Value, place: Place, measure: Option<Measure>, slots: &mut Slots) -> Result<()> {
+    let measure = marked(schema).or(measure);
+    slots.targets.extend((schema[MARK] == "entity").then(|| place.pointer()));
     let branches = schema["anyOf"].as_array().map_or(std::slice::from_ref(schema), Vec::as_slice);
     let fits = |value: &Value| branches.iter().any(|branch| has_type(value, branch));
     if let Value::String(text) = value {
@@ -50,14 +114,17 @@ fn conform(value: &mut Value, schema: &Value, place: Place) -> Result<()> {
     }
     let candidates = branches.iter().filter(|branch| has_type(value, branch));
     let Some(branch) = candidates.rev().max_by_key(|branch| likeness(value, branch)) else {
-        return Err(mismatch(value, schema, place));
+        let slot = value.as_str().zip(measure).and_then(|(text, it)| expression_slot(text, branches, place, it));
+        return slot.ok_or_else(|| mismatch(value, schema, place))?.map(|slot| slots.expressions.push(slot));
     };
+    let measure = marked(branch).or(measure);
+    slots.targets.extend((branch[MARK] == "entity").then(|| place.pointer()));
     let several_objects = branches.iter().filter(|branch| branch["type"] == "object").count() > 1;
     if value.is_object() && several_objects && likeness(value, branch) == 0 {
         return Err(mismatch(value, schema, place));
     }
     match value {
-        Value::Object(fields) => conform_object(fields, branch, place),
+        Value::Object(fields) => conform_object(fields, branch, place, measure, slots),
         Value::Array(items) => {
             let count = items.len() as u64;
             let (least, most) = (branch["minItems"].as_u64(), branch["maxItems"].as_u64());
@@ -69,7 +136,7 @@ fn conform(value: &mut Value, schema: &Value, place: Place) -> Result<()> {
             let schema = &branch["items"];
             let is_step = matches!(place, Place::Key(Place::Root(_), "steps"));
             items.iter_mut().enumerate().try_for_each(|(at, item)| {
-                let result = conform(item, schema, Place::Index(&place, at));
+                let result = conform(item, schema, Place::Index(&place, at), measure, slots);
                 result.map_err(|error| if is_step { error.at_step(at + 1) } else { error })
             })
         }
@@ -92,13 +159,19 @@ fn conform(value: &mut Value, schema: &Value, place: Place) -> Result<()> {
     }
 }
 
-fn conform_object(fields: &mut Map<String, Value>, schema: &Value, place: Place) -> Result<()> {
+fn conform_object(
+    fields: &mut Map<String, Value>,
+    schema: &Value,
+    place: Place,
+    measure: Option<Measure>,
+    slots: &mut Slots,
+) -> Result<()> {
     for (key, value) in fields.iter_mut() {
         match (schema["properties"].get(key), &schema["additionalProperties"]) {
             (Some(_), _) if value.is_null() => {}
             (None, Value::Bool(false)) => return Err(unknown_key(key, schema, place)),
             (None, Value::Bool(true)) => {}
-            (Some(inner), _) | (None, inner) => conform(value, inner, Place::Key(&place, key))?,
+            (Some(inner), _) | (None, inner) => conform(value, inner, Place::Key(&place, key), measure, slots)?,
         }
     }
     fields.retain(|key, value| !value.is_null() || schema["properties"].get(key).is_none());

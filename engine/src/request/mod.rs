@@ -2,6 +2,7 @@
 
 mod decode;
 pub mod schema;
+mod step;
 mod values;
 
 use std::{collections::BTreeMap, sync::LazyLock, time::Duration};
@@ -20,8 +21,11 @@ pub use self::{
         Degrees, Direction, Length, NumberOrText, Point, Point2, Scale, Target, UnitChoice, check_label, check_name,
     },
 };
+pub(crate) use self::{
+    decode::{Slots, decode_plain, survey},
+    step::Step,
+};
 use crate::{
-    actions::{self, Lower},
     transaction::Expect,
     translation::{Translated, Translator},
 };
@@ -58,8 +62,11 @@ pub struct StepArguments {
     action: String,
     /// The action's parameters; `help` with the action as `topic` gives them.
     #[schemars(with = "Map<String, Value>")]
-    params: IgnoredAny,
-    expect: Option<Expect>,
+    #[serde(rename = "params")]
+    _params: IgnoredAny,
+    #[serde(rename = "expect")]
+    #[schemars(with = "Option<Expect>", extend("x-holds" = "any"))]
+    _expect: Option<IgnoredAny>,
     /// A group or instance to create in, in its own frame. Members of an instance are shared with its copies.
     within: Option<Target>,
 }
@@ -71,6 +78,8 @@ pub struct LabelledStep {
     /// Lets later steps give this step's result as "$label", and an array's copies as "$label.1", "$label.2".
     #[serde(rename = "as")]
     label: Option<String>,
+    /// For this step alone.
+    unit: Option<UnitChoice>,
 }
 
 /// Runs many steps as one transaction: all land, checked and saved, or none do. `help` lists the actions.
@@ -78,6 +87,9 @@ pub struct LabelledStep {
 pub struct TransactionArguments {
     #[schemars(length(min = 1))]
     steps: Vec<LabelledStep>,
+    /// What the plan is for. The journal keeps it, and the part library is searched by it.
+    #[serde(rename = "description")]
+    _description: Option<String>,
     #[serde(flatten)]
     options: Options,
 }
@@ -100,14 +112,6 @@ pub struct RestoreArguments {
     _options: Options,
 }
 
-pub(crate) struct Step {
-    pub action: &'static actions::Definition,
-    pub params: Box<dyn Lower>,
-    pub expect: Option<Expect>,
-    pub label: Option<String>,
-    pub within: Option<Target>,
-}
-
 /// A decoded mutation.
 pub struct Request {
     pub(crate) steps: Vec<Step>,
@@ -124,21 +128,20 @@ pub struct Request {
 impl Request {
     /// Decodes the arguments of `execute_transaction`.
     pub fn transaction(mut arguments: Value) -> Result<Self> {
-        static SCHEMA: LazyLock<Value> = LazyLock::new(schema::schema_of::<TransactionArguments>);
+        static SCHEMA: LazyLock<Value> = LazyLock::new(schema::marked_schema_of::<TransactionArguments>);
         let too_many = |arguments: &Value| match arguments["steps"].as_array().map_or(0, Vec::len) {
             0..=MAX_STEPS => Ok(()),
             count => Err(ErrorKind::ComplexityBudgetExceeded
                 .because(format!("the transaction has {count} steps; the limit is {MAX_STEPS}"))),
         };
         too_many(&arguments)?;
-        let TransactionArguments { steps, options } = decode(&mut arguments, &SCHEMA, "arguments")?;
+        let TransactionArguments { steps, options, .. } = decode(&mut arguments, &SCHEMA, "arguments")?;
         too_many(&arguments)?;
         check_operation_id(options.operation_id.as_deref())?;
 
         let mut decoded = Vec::with_capacity(steps.len());
         for (index, step) in steps.into_iter().enumerate() {
-            let params = &mut arguments["steps"][index]["params"];
-            decoded.push(Step::decode(step, params).map_err(|error| error.at_step(index + 1))?);
+            decoded.push(step.decode(&mut arguments["steps"][index]).map_err(|error| error.at_step(index + 1))?);
         }
         let first_target = arguments["steps"][0]["params"].get("target").and_then(|at| Target::deserialize(at).ok());
         let unit = options.unit.filter(|unit| *unit != UnitChoice::Model).map(|_| &arguments["unit"]);
@@ -149,7 +152,7 @@ impl Request {
 
     /// Decodes the arguments of `execute_geometry`.
     pub fn geometry(mut arguments: Value) -> Result<Self> {
-        static SCHEMA: LazyLock<Value> = LazyLock::new(schema::schema_of::<GeometryArguments>);
+        static SCHEMA: LazyLock<Value> = LazyLock::new(schema::marked_schema_of::<GeometryArguments>);
         decode::<GeometryArguments>(&mut arguments, &SCHEMA, "arguments")?;
         let step = take_keys(&mut arguments, &["action", "params", "expect", "within"]);
         arguments["steps"] = json!([step]);
@@ -203,18 +206,28 @@ impl Request {
     }
 }
 
-impl Step {
-    fn decode(LabelledStep { step, label }: LabelledStep, params: &mut Value) -> Result<Self> {
-        let StepArguments { action, expect, within, params: IgnoredAny } = step;
+impl LabelledStep {
+    /// `arguments` are the step's own, which this was decoded from.
+    fn decode(self, arguments: &mut Value) -> Result<Step> {
+        let Self { step: StepArguments { action, within, .. }, label, unit } = self;
         if let Some(label) = &label {
             check_label("as", label)?;
-            if label.contains(['.', '$']) {
-                return Err(ErrorKind::InvalidArgument.because("`as` is a plain word, without `$` or `.`"));
+            if label.contains(['.', '$', '#']) {
+                return Err(ErrorKind::InvalidArgument.because("`as` is a plain word, without `$`, `#` or `.`"));
             }
         }
-        let action = actions::find(&action)?;
-        Ok(Self { action, params: action.decode(params)?, expect, label, within })
+        let expect = arguments["expect"].clone();
+        Ok(Step { label, within, unit, ..Step::new(&action, &mut arguments["params"], &expect)? })
     }
+}
+
+/// The schema of a tool that takes steps, as clients get it.
+pub fn published<T: JsonSchema>() -> Value {
+    let mut published = schema::schema_of::<T>();
+    for place in ["/properties/expect", "/properties/steps/items/properties/expect"] {
+        published.pointer_mut(place).into_iter().for_each(schema::allow_expressions);
+    }
+    published
 }
 
 fn take_keys(object: &mut Value, keys: &[&str]) -> Value {

@@ -1,10 +1,50 @@
 //! Schemas of request types, in the plain subset of JSON Schema that every MCP client accepts.
 
 use schemars::{JsonSchema, Schema, generate::SchemaSettings, transform::RecursiveTransform};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
+
+/// The keyword by which a type says what it holds: an `entity`, or numbers of some `Measure`, for which expressions may
+/// then stand. It is for decoding, and is not published.
+pub(super) const MARK: &str = "x-holds";
 
 /// The schema of `T`, with no references, no lists of types and no nulls. Unknown keys are forbidden.
 pub fn schema_of<T: JsonSchema>() -> Value {
+    let mut schema = marked_schema_of::<T>();
+    visit(&mut schema, &mut |keywords| _ = keywords.shift_remove(MARK));
+    schema
+}
+
+/// Lets text stand for every number in a schema, for those who check a request before they send it.
+pub fn allow_expressions(schema: &mut Value) {
+    let is_number = |schema: &Value| schema["type"] == "number" || schema["type"] == "integer";
+    if let Some(branches) = schema.get_mut("anyOf").and_then(Value::as_array_mut) {
+        if branches.iter().any(is_number) && branches.iter().all(|branch| branch["type"] != "string") {
+            branches.push(json!({"type": "string"}));
+        }
+        return branches.iter_mut().filter(|branch| !is_number(branch)).for_each(allow_expressions);
+    }
+    if is_number(schema) {
+        let description = schema.as_object_mut().and_then(|keywords| keywords.shift_remove_entry("description"));
+        let choice = ("anyOf".to_owned(), json!([schema.take(), {"type": "string"}]));
+        return *schema = Value::Object(description.into_iter().chain([choice]).collect());
+    }
+    schema.get_mut("items").into_iter().for_each(allow_expressions);
+    let properties = schema.get_mut("properties").and_then(Value::as_object_mut);
+    properties.into_iter().flat_map(Map::values_mut).for_each(allow_expressions);
+}
+
+fn visit(schema: &mut Value, change: &mut impl FnMut(&mut Map<String, Value>)) {
+    match schema {
+        Value::Object(keywords) => {
+            change(keywords);
+            keywords.values_mut().for_each(|inner| visit(inner, change));
+        }
+        Value::Array(items) => items.iter_mut().for_each(|inner| visit(inner, change)),
+        _ => {}
+    }
+}
+
+pub(crate) fn marked_schema_of<T: JsonSchema>() -> Value {
     let settings = SchemaSettings::draft2020_12()
         .with(|settings| {
             settings.inline_subschemas = true;

@@ -13,9 +13,11 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use crate::wording;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[schemars(extend("x-holds" = "length"))]
 pub struct Length(f64);
 
 #[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[schemars(extend("x-holds" = "angle"))]
 pub struct Degrees(f64);
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -56,6 +58,18 @@ pub enum UnitChoice {
     Ft,
     #[default]
     Model,
+}
+
+impl From<Unit> for UnitChoice {
+    fn from(unit: Unit) -> Self {
+        match unit {
+            Unit::Mm => Self::Mm,
+            Unit::Cm => Self::Cm,
+            Unit::M => Self::M,
+            Unit::In => Self::In,
+            Unit::Ft => Self::Ft,
+        }
+    }
 }
 
 impl UnitChoice {
@@ -151,6 +165,12 @@ pub enum Target {
     Result(String),
 }
 
+impl Target {
+    pub(crate) fn id(&self) -> Option<EntityId> {
+        if let Self::Id(id) = self { u32::try_from(*id).ok().map(EntityId) } else { None }
+    }
+}
+
 impl From<&str> for Target {
     fn from(text: &str) -> Self {
         match text.strip_prefix('$') {
@@ -199,7 +219,9 @@ impl JsonSchema for Target {
     }
 
     fn json_schema(generator: &mut SchemaGenerator) -> Schema {
-        NumberOrText::json_schema(generator)
+        let mut schema = NumberOrText::json_schema(generator);
+        schema.insert(super::schema::MARK.to_owned(), "entity".into());
+        schema
     }
 }
 

@@ -145,6 +145,7 @@ pub struct RuleParams {
     /// A distance for clearance; a corner for envelope; kilograms for mass.
     max: Option<Limit>,
     /// In kg/m³. Default: from each entity's `material`, if it has one or is a common one such as steel, aluminium or PLA.
+    #[schemars(extend("x-holds" = "number"))]
     density: Option<f64>,
 }
 

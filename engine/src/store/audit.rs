@@ -10,10 +10,10 @@ use semloop_contracts::{Fingerprint, Result, Shape, ShapeKey};
 use serde::Serialize;
 
 use super::{
-    Document, Entry, EntryKind, State,
+    Document, Entry, EntryKind, Standing, State,
     entry::{self, from_text, hash_text},
     format::{self, TABLES_ROW, unreadable},
-    images, past,
+    images, past, recipe,
 };
 use crate::model::Entity;
 
@@ -72,11 +72,13 @@ impl Audit {
             self.images += 1;
         }
         self.faults.extend(super::host_log::read(connection, u32::MAX).err().map(|error| error.message));
+        let damaged = recipe::first_damaged(connection, revisions.values())?;
+        self.faults.extend(damaged.map(|revision| format!("the recipe of revision {revision} was edited or damaged")));
         self.revisions(connection, &super::read_state(connection, None)?, &revisions)
     }
 
-    /// Checks each entry and its link. Gives the fingerprint of each revision that can still be restored.
-    fn chain(&mut self, connection: &Connection, horizon: u32) -> Result<BTreeMap<u32, Fingerprint>> {
+    /// Checks each entry and its link. Gives the standing of each revision that can still be restored.
+    fn chain(&mut self, connection: &Connection, horizon: u32) -> Result<BTreeMap<u32, Standing>> {
         let sql = "SELECT seq, entry, hash, receipt, detail FROM journal ORDER BY seq";
         let mut select = connection.prepare(sql).map_err(unreadable)?;
         let mut rows = select.query([]).map_err(unreadable)?;
@@ -110,7 +112,7 @@ impl Audit {
                 }
             }
             if entry.standing.revision >= horizon || entry.event.checkpoint.is_some() {
-                revisions.insert(entry.standing.revision, entry.standing.model_fingerprint);
+                revisions.insert(entry.standing.revision, entry.standing);
             }
         }
         self.faults.append(&mut gaps);
@@ -150,9 +152,9 @@ impl Audit {
     }
 
     /// Walks back from the current state, and compares each revision with the journal.
-    fn revisions(&mut self, connection: &Connection, state: &State, known: &BTreeMap<u32, Fingerprint>) -> Result<()> {
+    fn revisions(&mut self, connection: &Connection, state: &State, known: &BTreeMap<u32, Standing>) -> Result<()> {
         let (mut model, mut at) = (state.model.clone(), state.standing.revision);
-        for (&revision, &fingerprint) in known.iter().rev() {
+        for (&revision, &Standing { model_fingerprint: fingerprint, .. }) in known.iter().rev() {
             if past::undo(connection, &mut model, revision, at).is_err() || model.fingerprint() != fingerprint {
                 self.faults.push(format!("revision {revision} cannot be restored: its undo records do not match"));
                 break;

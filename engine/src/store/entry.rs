@@ -7,7 +7,7 @@ use semloop_contracts::{Affected, Check, Descriptor, ErrorKind, Fingerprint, Res
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
-use super::format::unreadable;
+use super::{RecipeHead, format::unreadable};
 use crate::model::Camera;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -94,6 +94,7 @@ pub struct Standing {
     pub revision: u32,
     pub model_fingerprint: Fingerprint,
     pub next_id: u32,
+    pub recipe: RecipeHead,
     /// Revisions before this one were dropped by a shrink, unless a checkpoint names them.
     pub horizon: u32,
     /// Why writes are refused.

@@ -36,6 +36,9 @@ const TABLES: &str = "
     CREATE TABLE undo (revision INTEGER NOT NULL, id INTEGER NOT NULL, record TEXT);
     CREATE UNIQUE INDEX undo_revision ON undo (revision, id);
     CREATE INDEX undo_entity ON undo (id, revision);
+    CREATE TABLE recipe (id INTEGER PRIMARY KEY, record TEXT NOT NULL);
+    CREATE TABLE recipe_undo (revision INTEGER NOT NULL, id INTEGER NOT NULL, record TEXT, UNIQUE (revision, id));
+    CREATE TABLE recipe_links (link TEXT NOT NULL, id INTEGER NOT NULL, PRIMARY KEY (link, id)) WITHOUT ROWID;
     CREATE TABLE shapes (key TEXT PRIMARY KEY, bytes BLOB NOT NULL);
     CREATE TABLE holder (one INTEGER PRIMARY KEY CHECK (one = 1), description TEXT NOT NULL);
 ";
@@ -99,7 +102,7 @@ pub(super) fn connect_unless_blank(path: &Path, fill: Option<Fill>) -> Result<Op
 
 fn prepare(connection: &mut Connection, fill: Option<Fill>) -> rusqlite::Result<Option<(i32, i32)>> {
     connection.busy_timeout(BUSY_WAIT)?;
-    connection.set_prepared_statement_cache_capacity(32);
+    connection.set_prepared_statement_cache_capacity(48);
     // `fullfsync` makes a sync reach the disk on macOS, and means nothing elsewhere.
     connection
         .execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA journal_size_limit = 16777216")?;

@@ -12,6 +12,7 @@ mod journal;
 mod lock;
 mod past;
 mod pen;
+mod recipe;
 mod shrink;
 mod ties;
 
@@ -31,6 +32,7 @@ pub use self::{
     entry::{Entry, EntryKind, Event, HostStamp, Standing},
     format::{EXTENSION, FORMAT_VERSION},
     pen::{StoreHook, StoreMoment},
+    recipe::RecipeHead,
     shrink::{Shrunk, shrink},
     ties::{FileTie, Ties},
 };
@@ -41,6 +43,7 @@ pub(crate) use self::{
     lock::Lock,
     past::revision_number,
     pen::{Pen, Record},
+    recipe::RecipeRow,
 };
 use self::{
     format::{TABLES_ROW, unreadable},
@@ -73,7 +76,7 @@ pub struct Document {
     connection: Mutex<Connection>,
     state: Mutex<Arc<State>>,
     shapes: Mutex<HashMap<ShapeKey, Arc<Shape>>>,
-    /// Shapes from another document, which the running transaction brings in.
+    /// Shapes that the running transaction needs, and that are not stored yet.
     borrowed: Mutex<HashMap<ShapeKey, Arc<Shape>>>,
     /// The last long answers, since a client that pages through one asks for it many times.
     last_lists: Mutex<Option<Arc<FullLists>>>,
@@ -94,6 +97,7 @@ impl Document {
                 revision: 0,
                 model_fingerprint: Model::default().fingerprint(),
                 next_id: 1,
+                recipe: RecipeHead::EMPTY,
                 horizon: 0,
                 quarantine: None,
                 camera: None,
@@ -144,6 +148,11 @@ impl Document {
     /// Lets the host fetch a shape that is not stored yet, until the next transaction starts.
     pub(crate) fn borrow_shape(&self, key: ShapeKey, shape: Arc<Shape>) {
         self.borrowed.lock().insert(key, shape);
+    }
+
+    /// Whether a shape is stored, or borrowed.
+    pub(crate) fn has_shape(&self, key: ShapeKey) -> Result<bool> {
+        Ok(self.borrowed.lock().contains_key(&key) || is_stored(&self.connection.lock(), key)?)
     }
 
     pub(crate) fn return_borrowed_shapes(&self) {
@@ -206,6 +215,12 @@ impl Document {
             *current = state;
         }
     }
+}
+
+fn is_stored(connection: &Connection, key: ShapeKey) -> Result<bool> {
+    (connection.prepare_cached("SELECT 1 FROM shapes WHERE key = ?"))
+        .and_then(|mut select| select.exists([key.0.to_string()]))
+        .map_err(unreadable)
 }
 
 #[cfg(unix)]

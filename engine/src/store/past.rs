@@ -17,7 +17,7 @@ pub(crate) struct Difference {
     pub to: Standing,
     pub changes: Vec<Change>,
     /// Each table's name, with a phrase for each row that differs.
-    pub tables: [(&'static str, Vec<String>); 4],
+    pub tables: [(&'static str, Vec<String>); 5],
 }
 
 impl Document {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use rusqlite::{Connection, OptionalExtension, Transaction, TransactionBehavior, ffi, params};
+use rusqlite::{Connection, Transaction, TransactionBehavior, ffi, params};
 use semloop_contracts::{Error, ErrorKind, Receipt, Result, ShapeKey};
 
 use super::{
@@ -63,10 +63,7 @@ impl Pen {
     }
 
     pub fn has_shape(&self, key: ShapeKey) -> Result<bool> {
-        (self.connection.prepare_cached("SELECT 1 FROM shapes WHERE key = ?"))
-            .and_then(|mut select| select.query_row([key.0.to_string()], |_| Ok(())).optional())
-            .map(|row| row.is_some())
-            .map_err(unreadable)
+        super::is_stored(&self.connection, key)
     }
 
     /// Journals something that leaves the model as it is.
@@ -126,6 +123,7 @@ impl Pen {
             }
             trace.iter().try_for_each(|trace| super::host_log::keep(connection, revision, trace))?;
             super::images::keep(connection, change.images())?;
+            super::recipe::write(connection, change.recipe_rows(), revision)?;
             let mut save = connection
                 .prepare_cached("INSERT INTO undo VALUES (?1, ?2, (SELECT record FROM state WHERE id = ?2))")?;
             let mut put = connection.prepare_cached("REPLACE INTO state VALUES (?, ?, ?)")?;

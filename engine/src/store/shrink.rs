@@ -54,18 +54,23 @@ pub fn shrink(path: &Path, keep: u32, actor: &str) -> Result<Shrunk> {
 fn drop_history(connection: &Connection, horizon: u32) -> rusqlite::Result<usize> {
     let sql = "SELECT revision FROM journal WHERE checkpoint IS NOT NULL AND revision < ?1 UNION SELECT ?1 ORDER BY 1";
     let stops: Vec<u32> = connection.prepare(sql)?.query_map([horizon], |row| row.get(0))?.collect::<Result<_, _>>()?;
-    connection.execute("DELETE FROM undo WHERE revision <= ?", [stops[0]])?;
-    for pair in stops.windows(2) {
-        // Going back to a stop needs only the first record of each entity after it.
-        let sql = "DELETE FROM undo WHERE revision > ?1 AND revision <= ?2 AND rowid NOT IN (
-                       SELECT row FROM (SELECT rowid AS row, min(revision) FROM undo
-                                        WHERE revision > ?1 AND revision <= ?2 GROUP BY id))";
-        connection.execute(sql, [pair[0], pair[1]])?;
+    for table in ["undo", "recipe_undo"] {
+        connection.execute(&format!("DELETE FROM {table} WHERE revision <= ?"), [stops[0]])?;
+        // Going back to a stop needs only the first record of each entity or step after it.
+        let sql = format!(
+            "DELETE FROM {table} WHERE revision > ?1 AND revision <= ?2 AND rowid NOT IN (
+                 SELECT row FROM (SELECT rowid AS row, min(revision) FROM {table}
+                                  WHERE revision > ?1 AND revision <= ?2 GROUP BY id))"
+        );
+        stops.windows(2).try_for_each(|pair| connection.execute(&sql, [pair[0], pair[1]]).map(drop))?;
     }
+    let sql = "DELETE FROM recipe_links WHERE id NOT IN (SELECT id FROM recipe UNION SELECT id FROM recipe_undo)";
+    connection.execute(sql, [])?;
     let sql = "DELETE FROM shapes WHERE key NOT IN (
                    SELECT used FROM (SELECT record ->> '$.facts.body.shape.key' AS used
                                      FROM (SELECT record FROM state UNION ALL SELECT record FROM undo))
-                   WHERE used IS NOT NULL)";
+                   WHERE used IS NOT NULL)
+               AND NOT EXISTS (SELECT 1 FROM recipe_links WHERE link = 'shape ' || key)";
     connection.execute(&format!("{sql} AND key NOT IN ({})", super::host_log::used_shapes_sql(connection)?), [])?;
     super::images::drop_unused(connection)?;
     let sql = "DELETE FROM journal WHERE revision < ? AND seq > 1 AND checkpoint IS NULL

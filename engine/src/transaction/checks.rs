@@ -36,6 +36,11 @@ impl Checks {
         self.subject.clear();
     }
 
+    /// Goes on with the same step.
+    pub fn start_source(&mut self, source: CheckSource) {
+        self.start(self.step, source);
+    }
+
     pub fn near(&mut self, field: &str, expected: f64, actual: f64, tolerance: f64, power: Power) -> bool {
         let figures = |unit: Unit| [expected, actual].map(|figure| json!(unit.report(figure, power)));
         self.record(field, (actual - expected).abs() <= tolerance, Some((tolerance, power)), figures)

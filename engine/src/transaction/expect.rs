@@ -29,16 +29,21 @@ pub enum Scalar {
 /// What the step's result must measure, or the transaction is rolled back. Give textbook figures: faceting is allowed for.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 pub struct Expect {
+    #[schemars(extend("x-holds" = "volume"))]
     volume: Option<Scalar>,
     /// After less before: negative for a cut.
+    #[schemars(extend("x-holds" = "volume"))]
     volume_delta: Option<Scalar>,
+    #[schemars(extend("x-holds" = "area"))]
     area: Option<Scalar>,
     bounds_min: Option<Point>,
     bounds_max: Option<Point>,
     bounds_size: Option<Point>,
     /// Separate pieces. Needed when a step splits its target.
+    #[schemars(extend("x-holds" = "number"))]
     solids: Option<Scalar>,
     manifold: Option<bool>,
+    #[schemars(extend("x-holds" = "number"))]
     active_entity_delta: Option<Scalar>,
     /// A length that widens the bounds keys.
     tolerance: Option<Length>,

@@ -27,6 +27,8 @@ impl Transaction<'_> {
             new.cloned().map_or_else(|| self.shared.document.image(texture), Ok)
         };
         let [set, removed] = match (&plan.tables, plan.camera) {
+            // A part from the library has tables of its own until it is built.
+            _ if self.part.is_some() => Default::default(),
             (None, None) => Default::default(),
             (tables, camera) => {
                 let now = self.model.tables();
@@ -39,7 +41,7 @@ impl Transaction<'_> {
         if plan.operations.is_empty() && !has_rows {
             return Ok(false);
         }
-        let operations = sparing_native(&plan.operations, &self.model, &self.host.descriptor)?;
+        let operations = sparing_native(&plan.operations, self.held(), &self.host.descriptor)?;
         if self.touched.is_none() {
             self.open(run)?;
         }

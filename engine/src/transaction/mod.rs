@@ -9,9 +9,14 @@ mod effects;
 mod expect;
 pub(crate) mod guards;
 mod hosting;
+mod part;
 mod prediction;
 mod probes;
+mod rebuild;
+mod replay;
 mod scope;
+mod stage;
+mod step;
 pub(crate) mod structure;
 
 use std::{
@@ -25,16 +30,21 @@ use semloop_contracts::{
 };
 
 pub use self::expect::Expect;
-use self::guards::Covered;
-pub(crate) use self::{checks::Checks, expect::RELATIVE, scope::Scope};
+pub(crate) use self::{checks::Checks, expect::RELATIVE, part::Part, scope::Scope};
+use self::{
+    guards::Covered,
+    rebuild::{Past, Pending},
+    step::{Labelled, Trace},
+};
 use crate::{
     actions::Plan,
     engine::{Caller, Shared},
     host::Host,
     model::{Camera, Change, Entity, Model, Tables, Texture, summarize},
+    recipe::{self, Link, RecipeStep},
     request::{Scale, Step},
     rules::Inspector,
-    store::{FileTie, Standing, State, Ties},
+    store::{Document, FileTie, RecipeRow, Standing, State, Ties},
     ticket::Ticket,
     translation::{Translator, Trial},
 };
@@ -45,6 +55,7 @@ pub(crate) struct Verified {
     model: Model,
     changes: Vec<Change>,
     next_id: u32,
+    recipe: recipe::Revision,
     /// Present if a step set it.
     camera: Option<Camera>,
     /// The files of the textures that are new in the model.
@@ -55,17 +66,14 @@ pub(crate) struct Verified {
 
 impl Verified {
     /// What a host was found to hold. Nobody asked for it, so there is nothing to check it against.
-    pub fn observed(base: Arc<State>, changes: Vec<Change>) -> Self {
+    pub fn observed(base: Arc<State>, changes: Vec<Change>, document: &Document) -> Result<Self> {
         let next_id = changes.iter().map(|change| change.id.0.saturating_add(1)).fold(base.standing.next_id, u32::max);
-        Self {
-            model: applied(&base.model, &changes),
-            base,
-            changes,
-            next_id,
-            camera: None,
-            images: BTreeMap::new(),
-            ties: None,
+        let mut recipe = recipe::Draft::over(base.standing.recipe);
+        if !changes.is_empty() {
+            recipe.append(RecipeStep::outside_edit(&changes));
         }
+        let (model, recipe) = (applied(&base.model, &changes), recipe.revision(document)?);
+        Ok(Self { model, base, changes, next_id, recipe, camera: None, images: BTreeMap::new(), ties: None })
     }
 
     /// Adds what else was found with an observed change.
@@ -93,6 +101,16 @@ impl Verified {
         &self.changes
     }
 
+    pub fn recipe_rows(&self) -> &[RecipeRow] {
+        &self.recipe.rows
+    }
+
+    /// The shapes that the recipe cannot make again, which must be stored even if no entity has them now.
+    pub fn frozen_shapes(&self) -> impl Iterator<Item = ShapeKey> {
+        let links = self.recipe.rows.iter().flat_map(|row| &row.step).flat_map(|step| &step.links);
+        links.filter_map(|link| if let Link::Shape(key) = link { Some(*key) } else { None })
+    }
+
     pub fn camera(&self) -> Option<Camera> {
         self.camera
     }
@@ -104,11 +122,15 @@ impl Verified {
     /// Where the document will stand once this is committed. Looking around keeps the revision, and so every guard.
     pub fn standing(&self) -> Standing {
         let base = &self.base.standing;
-        let only_looks = self.camera.is_some() && self.changes.is_empty() && self.model.same_tables(&self.base.model);
+        let only_looks = self.camera.is_some()
+            && self.changes.is_empty()
+            && self.recipe.rows.is_empty()
+            && self.model.same_tables(&self.base.model);
         Standing {
             revision: base.revision + u32::from(!only_looks),
             model_fingerprint: self.model.fingerprint(),
             next_id: self.next_id,
+            recipe: self.recipe.head,
             camera: self.camera.or(base.camera),
             ties: self.ties.as_ref().unwrap_or(&base.ties).clone(),
             ..base.clone()
@@ -136,11 +158,19 @@ pub(crate) struct Transaction<'a> {
     pub host: &'a mut Host,
     base: Arc<State>,
     scale: Scale,
+    /// What the running step sees.
     model: Model,
+    past: Option<Past>,
+    first_new_id: u32,
     next_id: u32,
+    recipe: recipe::Draft,
+    pending: Pending,
+    defers_rebuild: bool,
+    trace: Trace,
+    part: Option<part::Frame>,
     camera: Option<Camera>,
     images: BTreeMap<Fingerprint, Vec<u8>>,
-    labels: BTreeMap<String, Vec<EntityId>>,
+    labels: BTreeMap<String, Labelled>,
     /// The group or definition that the running step creates in.
     context: Option<EntityId>,
     last_shape: Option<(ShapeKey, Arc<Shape>)>,
@@ -172,7 +202,14 @@ impl<'a> Transaction<'a> {
             host,
             scale,
             model: base.model.clone(),
+            past: None,
+            first_new_id: base.standing.next_id,
             next_id: base.standing.next_id,
+            recipe: recipe::Draft::over(base.standing.recipe),
+            pending: Pending::default(),
+            defers_rebuild: false,
+            trace: Trace::default(),
+            part: None,
             base,
             camera: None,
             images: BTreeMap::new(),
@@ -198,9 +235,12 @@ impl<'a> Transaction<'a> {
         }
         let total = steps.len();
         self.stop = run.ticket.stop.clone();
-        for (number, step) in (1..).zip(steps) {
+        let mut steps = (1..).zip(steps).peekable();
+        while let Some((number, step)) = steps.next() {
+            self.checks.start(Some(number), CheckSource::Action);
+            let next = steps.peek().map(|(_, next)| next.action.role);
             // A stopped host fails in its own words; the ticket knows the real reason.
-            let result = run.ticket.check().and_then(|()| self.step(number, step, run));
+            let result = run.ticket.check().and_then(|()| self.step(step, next, run));
             result.map_err(|error| run.ticket.check().err().unwrap_or(error).at_step(number))?;
             run.caller.report(number, total);
         }
@@ -218,37 +258,8 @@ impl<'a> Transaction<'a> {
             let used = model.tables().images();
             images.retain(|key, _| used.contains(key));
         }
-        Ok(Verified { base, model, changes, next_id: self.next_id, camera: self.camera, images, ties: None })
-    }
-
-    fn step(&mut self, number: usize, step: Step, run: &Run) -> Result<()> {
-        if step.label.as_ref().is_some_and(|label| self.labels.contains_key(label)) {
-            return Err(ErrorKind::InvalidArgument.because("an earlier step has the same `as`"));
-        }
-        self.checks.start(Some(number), CheckSource::Action);
-        let before = self.model.clone();
-        self.context = step.within.map(|target| Scope(self).holder(&target)).transpose()?;
-        let mut plan = step.params.lower(&mut Scope(self))?;
-        let rewinds = plan.rewinds;
-        let result = loop {
-            let (result, sequel) = (std::mem::take(&mut plan.result), plan.then.take());
-            self.perform(plan, run)?;
-            match sequel {
-                Some(sequel) => plan = run.ticket.check().and_then(|()| sequel(&mut Scope(self)))?,
-                None => break result,
-            }
-        };
-        if !rewinds && !step.expect.as_ref().is_some_and(Expect::states_solids) {
-            self.refuse_splits(&before.changes_to(&self.model));
-        }
-        self.checks.verdict()?;
-        if let Some(expect) = &step.expect {
-            self.checks.start(Some(number), CheckSource::Expect);
-            expect.check(&result, &before, &mut Scope(self))?;
-            self.checks.verdict()?;
-        }
-        self.labels.extend(step.label.map(|label| (label, result)));
-        Ok(())
+        let recipe = self.recipe.revision(&self.shared.document)?;
+        Ok(Verified { base, model, changes, next_id: self.next_id, recipe, camera: self.camera, images, ties: None })
     }
 
     /// Applies one part of a step, and checks its effect.
@@ -258,10 +269,15 @@ impl<'a> Transaction<'a> {
         self.admit(&plan, run.covered)?;
         let prediction = prediction::predict(&plan.operations, &before, self.scale)?;
 
+        self.trace.subjects.extend(prediction.keys());
+        let due = self.stage(&plan.operations, run)?;
+
         let probes = plan.operations.iter().filter_map(|it| probes::Probes::before(it, &mut Scope(self)).transpose());
         let probes = probes.collect::<Result<Vec<_>>>()?;
 
+        let planned = due.map(|due| std::mem::replace(&mut plan.operations, due));
         let changes = self.apply(&plan, run)?;
+        let changes = self.follow_host(changes, planned.as_deref().unwrap_or_default());
         self.refuse_breakage(&changes);
         if let Some(tables) = plan.tables {
             self.model.set_tables(tables);
@@ -272,7 +288,10 @@ impl<'a> Transaction<'a> {
         if !plan.rewinds {
             structure::check_locks(&changes, &before, &Scope(self))?;
         }
-        structure::check(&changes, &mut Scope(self))?;
+        // A rebuild is checked as a whole, since its steps do not have every shape at hand.
+        if self.past.is_none() {
+            structure::check(&changes, &mut Scope(self))?;
+        }
         probes.into_iter().try_for_each(|probes| probes.check(&mut Scope(self)))?;
         if let Some(check) = plan.check {
             check(&mut Scope(self))?;
@@ -309,9 +328,9 @@ impl<'a> Transaction<'a> {
         if !self.send(plan, run)? {
             return Ok(Vec::new());
         }
+        let mut model = self.held().clone();
         let (operations, touched) = (&plan.operations, self.touched.get_or_insert_default());
         // Hosts drift, so an entity that is back in a stored state takes that state's figures and fingerprint.
-        let mut model = self.model.clone();
         for operation in operations {
             if let HostOp::Restore { facts } = operation {
                 model.set(facts.id, Some(Entity::new((**facts).clone())));
@@ -323,29 +342,16 @@ impl<'a> Transaction<'a> {
             let is_back = |old: &&Arc<Entity>| after.as_ref().is_some_and(|new| old.agrees_with(new, tolerance));
             model.set(id, self.base.model.get(id).filter(is_back).cloned().or(after));
         }
-        let changes = self.model.changes_to(&model);
-        self.model = model;
+        let held = self.past.as_mut().map_or(&mut self.model, |past| &mut past.held);
+        let changes = held.changes_to(&model);
+        *held = model;
         Ok(changes)
-    }
-
-    fn refuse_splits(&mut self, changes: &[Change]) {
-        for change in changes {
-            let solids = |side: &Option<Arc<Entity>>| Some(side.as_ref()?.measures()?.solids);
-            if let (Some(before), Some(after)) = (solids(&change.before), solids(&change.after))
-                && after > before
-            {
-                self.checks.within("solids", [1.0, before.into()], after.into(), 0.0, 0);
-                let message = format!("{} would be left in {after} separate solids, up from {before}", change.entity());
-                self.checks.explain(ErrorKind::ValidationFailed.because(message).with_hint(format!(
-                    "A cut went right across, or a union does not touch. If you mean it, add \"expect\": {{\"solids\": {after}}}."
-                )));
-            }
-        }
     }
 
     /// Gives a foreign request the last word.
     pub fn submit_to(&mut self, translator: &mut dyn Translator, change: &Verified) -> Result<()> {
-        let (context, labels) = (self.shared.document.context_at(&change.standing()), std::mem::take(&mut self.labels));
+        let context = self.shared.document.context_at(&change.standing());
+        let labels = std::mem::take(&mut self.labels).into_iter().map(|(label, it)| (label, it.result)).collect();
         let shapes = &mut |entity: &Entity| Scope(self).shape(entity);
         translator.judge(Trial {
             before: &change.base,

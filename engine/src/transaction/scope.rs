@@ -1,13 +1,15 @@
 //! What an action can see and ask for while it plans and checks. It cannot change the host.
 
+mod recipe;
+
 use std::{ops::Deref, sync::Arc};
 
 use semloop_contracts::{
     Blob, Descriptor, EntityId, ErrorKind, ExactFile, Kind, Measures, Mesh, Result, ScriptRunner, Shape, ShapeSource,
-    Stop, limits::MAX_NEW_ENTITIES,
+    Stop,
 };
 
-use super::{Checks, Transaction};
+use super::{Checks, Transaction, step::Labelled};
 use crate::{
     files::Root,
     model::{Entity, Model},
@@ -68,10 +70,7 @@ impl Scope<'_, '_> {
     }
 
     pub fn entity(&self, target: &Target) -> Result<Arc<Entity>> {
-        match target {
-            Target::Result(reference) => self.model().find(&self.result(reference)?.into()).cloned(),
-            _ => self.model().find(target).cloned(),
-        }
+        self.bind(target, Model::find)
     }
 
     /// The group or definition that the step creates in; none at the top of the model.
@@ -88,10 +87,23 @@ impl Scope<'_, '_> {
     }
 
     pub fn definition(&self, target: &Target) -> Result<Arc<Entity>> {
-        match target {
-            Target::Result(reference) => self.model().definition(&self.result(reference)?.into()).cloned(),
-            _ => self.model().definition(target).cloned(),
-        }
+        self.bind(target, Model::definition)
+    }
+
+    /// Finds an entity, and notes that the step depends on it.
+    fn bind(
+        &self,
+        target: &Target,
+        find: for<'m> fn(&'m Model, &Target) -> Result<&'m Arc<Entity>>,
+    ) -> Result<Arc<Entity>> {
+        let full = match target {
+            Target::Result(reference) => self.result(reference)?.into(),
+            Target::Name(name) => Target::Name(self.full_name(name.clone())),
+            Target::Id(_) => target.clone(),
+        };
+        let entity = find(self.model(), &full)?.clone();
+        self.0.trace.bindings.borrow_mut().insert(target.to_string(), entity.id);
+        Ok(entity)
     }
 
     /// An entity that has a placement of its own, and so can be moved and copied.
@@ -126,13 +138,19 @@ impl Scope<'_, '_> {
     }
 
     fn result(&self, reference: &str) -> Result<EntityId> {
-        let (label, index) = reference.split_once('.').map_or((reference, None), |(label, at)| (label, Some(at)));
-        let Some(ids) = self.0.labels.get(label) else {
+        let (label, index) =
+            reference.split_once(['.', '#']).map_or((reference, None), |(label, at)| (label, Some(at)));
+        let Some(Labelled { result: ids, ids: made }) = self.0.labels.get(label) else {
             let known = wording::list(self.0.labels.keys().map(|label| format!("${label}")), 10);
             return Err(ErrorKind::ObjectNotFound
                 .because(format!("no earlier step has \"as\": {:?}", wording::excerpt(label, 80)))
                 .with_hint(format!("A label lasts for one transaction. Known so far: [{known}].")));
         };
+        if let Some(address) = reference[label.len()..].strip_prefix('#') {
+            let missing =
+                || ErrorKind::ObjectNotFound.because(format!("there is no {}", Target::Result(reference.into())));
+            return made.at(address).ok_or_else(missing);
+        }
         let choices = format!("it has {} results, \"${label}.1\" to \"${label}.{0}\"", ids.len());
         match (index, &ids[..]) {
             (None, [only]) => Ok(*only),
@@ -146,37 +164,19 @@ impl Scope<'_, '_> {
         }
     }
 
-    /// Refuses more new entities than a transaction may have.
-    pub fn has_room_for(&self, count: usize) -> Result<()> {
-        let total = ((self.0.next_id - self.0.base.standing.next_id) as usize).saturating_add(count);
-        if total > MAX_NEW_ENTITIES || self.0.next_id.checked_add(count as u32).is_none() {
-            let message = format!("the transaction would create {total} entities; the limit is {MAX_NEW_ENTITIES}");
-            return Err(ErrorKind::ComplexityBudgetExceeded.because(message));
-        }
-        Ok(())
+    /// A name as the model has it. Those of a part from the library start with the part's own.
+    pub fn full_name(&self, name: String) -> String {
+        self.0.part.as_ref().map(|part| format!("{}{name}", part.prefix)).unwrap_or(name)
     }
 
-    /// Ids for new entities. They are used up only if the transaction commits.
-    pub fn new_ids(&mut self, count: usize) -> Result<Vec<EntityId>> {
-        self.has_room_for(count)?;
-        let first = self.0.next_id;
-        self.0.next_id += count as u32;
-        Ok((first..self.0.next_id).map(EntityId).collect())
-    }
-
-    /// The first id that [`Self::new_ids`] will give.
-    pub fn next_id(&self) -> EntityId {
-        EntityId(self.0.next_id)
-    }
-
-    pub fn new_id(&mut self) -> Result<EntityId> {
-        Ok(self.new_ids(1)?[0])
-    }
-
-    /// A name that is valid and that no entity has.
+    /// The full form of a name that is valid, and that no entity has.
     pub fn free_name(&self, name: String) -> Result<String> {
+        let name = check_name(&name).map(|()| self.full_name(name))?;
         check_name(&name)?;
-        let holder = self.model().named(&name).next();
+        // A step that runs again may reuse its names. A new one must be free in the present too.
+        let present =
+            self.0.past.as_ref().filter(|_| !self.0.trace.own_names.contains(&name)).map(|past| &past.present);
+        let holder = [self.model()].into_iter().chain(present).find_map(|model| model.named(&name).next());
         match holder {
             Some(id) => Err(ErrorKind::AlreadyExists.because(format!("the name {name:?} is taken, by entity {id}"))),
             None => Ok(name),
@@ -209,7 +209,7 @@ impl Scope<'_, '_> {
         })?;
         let shape = match &self.0.last_shape {
             Some((last, shape)) if *last == key => shape.clone(),
-            _ if self.model().get(entity.id).and_then(|now| key_of(now)) == Some(key) => {
+            _ if self.0.held().get(entity.id).and_then(|now| key_of(now)) == Some(key) => {
                 self.0.host.call(|provider| provider.shape(entity.id))?
             }
             _ => self.document().shape(key)?,

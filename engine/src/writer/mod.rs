@@ -11,7 +11,7 @@ use std::{
     time::Instant,
 };
 
-use semloop_contracts::{ErrorKind, Result, ShapeKey, Unit};
+use semloop_contracts::{ErrorKind, Result, ShapeKey, ShapeSource, Unit};
 
 pub use self::recovery::RecoveryMode;
 use crate::{
@@ -65,6 +65,7 @@ impl Desk {
 
     /// Stores a change with the geometry that is new in it, which the host must still hold.
     fn commit(&mut self, change: &Verified, host: &mut Host, mut record: Record) -> Result<Arc<State>> {
+        let document = self.shared.document.clone();
         let pen = self.pen(&record.event.actor)?;
         let (mut shapes, mut seen) = (Vec::new(), HashSet::new());
         for Change { id, before, after } in change.changes() {
@@ -80,6 +81,11 @@ impl Desk {
                 return Err(ErrorKind::SemanticStateInvalid.because(message));
             }
             shapes.push((facts.key, bytes));
+        }
+        for key in change.frozen_shapes() {
+            if seen.insert(key) && !pen.has_shape(key)? {
+                shapes.push((key, document.shape(key)?.to_bytes()));
+            }
         }
         record.event.host = Some(host.stamp.clone());
         // No instructions lead to an outside edit, and a commit that only sets the camera has no revision of its own.
@@ -182,7 +188,7 @@ impl Writer {
         let lists = Lists { affected: Change::affected(&changes), ..Lists::default() };
         let detail = Detail { lists: Some(lists), ..Detail::default() };
         let record = Record { event, receipt: None, detail: Some(&detail) };
-        let change = Verified::observed(base, changes).found_with(tables, ties);
+        let change = Verified::observed(base, changes, &self.shared.document)?.found_with(tables, ties);
         let state = self.desk.commit(&change, &mut self.host, record)?;
         self.host.holds = Some(state.standing.revision);
         Ok(state)
