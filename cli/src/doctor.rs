@@ -88,8 +88,7 @@ fn probe(remote: Remote) -> Result<String> {
 }
 
 fn trial(provider: Box<dyn Provider>) -> Result<String> {
-    let scratch = tempfile::tempdir()
-        .map_err(|error| ErrorKind::ModelOpenFailed.because(format!("no scratch folder: {error}")))?;
+    let scratch = crate::hosts::scratch_folder()?;
     let settings = Settings::new(Root::confined(scratch.path())?);
     let (engine, caller) =
         (Engine::open(&scratch.path().join("trial.semloop"), provider, settings)?, Caller::named("doctor"));

@@ -5,8 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use semloop_contracts::Result;
 use semloop_engine::{
-    program_of,
-    plan, recipe,
+    plan, program_of, recipe,
     store::{self, Document, Entry},
 };
 use serde_json::json;
@@ -14,7 +13,7 @@ use serde_json::json;
 use crate::{Succeeded, account::printable, person, say};
 
 /// A host's own file stands for the journal beside it.
-fn journal(text: &str) -> Result<PathBuf> {
+pub fn journal(text: &str) -> Result<PathBuf> {
     let (path, beside) =
         (PathBuf::from(text), [".semloop", ".live.semloop"].map(|end| PathBuf::from(text.to_owned() + end)));
     Ok(beside.into_iter().find(|journal| program_of(&path).is_some() && journal.exists()).unwrap_or(path))

@@ -22,6 +22,7 @@ use crate::{
 
 #[derive(Args)]
 pub struct Replay {
+    #[arg(value_parser = crate::documents::journal)]
     doc: PathBuf,
     /// The new document. It is written only if every entity agrees
     #[arg(long, value_name = "DOC2")]

@@ -12,7 +12,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Action, Effect, Plan};
-use crate::{recipe::Role, model::Entity, request::Target, transaction::Scope, wording};
+use crate::{model::Entity, recipe::Role, request::Target, transaction::Scope, wording};
 
 /// Runs build123d code. It is off unless the server was started with --allow-scripts. The code has all of build123d
 /// imported, works in mm, and has no network and none of your files. `show(shape, name)` puts a solid in the model.

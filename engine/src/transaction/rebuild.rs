@@ -14,7 +14,7 @@ use super::{Run, Scope, Transaction, step::Trace, structure};
 use crate::{
     model::{Entity, Model},
     recipe::{Course, Key, Link, RecipeStep, Role},
-    request::Scale,
+    request::{Scale, Step},
     wording,
 };
 
@@ -147,8 +147,8 @@ impl Transaction<'_> {
             if is_stirred && !step.only_deletes() {
                 return Err(self.frozen(step, stirred));
             }
-            let uses_one = step.to_step()?.params.parameters().next().is_some();
-            if !uses_one {
+            let Step { action, params, .. } = step.to_step()?;
+            if action.runs_code || params.parameters().next().is_none() {
                 return self.expect_again(step);
             }
         }

@@ -69,7 +69,7 @@ impl Transaction<'_> {
         if step.label.as_ref().is_some_and(|label| self.labels.contains_key(label)) {
             return Err(ErrorKind::InvalidArgument.because("an earlier step has the same `as`"));
         }
-        step.action.require(&self.host.descriptor)?;
+        step.action.require(&self.host.descriptor, self.shared.settings.scripts.is_some())?;
         let (outer, model_unit) = (self.scale, self.model.tables().unit);
         self.scale = step.unit.map_or(outer, |unit| Scale { unit: unit.resolve(model_unit) });
         let result = self.take_in_its_unit(step, run);
