@@ -25,6 +25,18 @@ fn the_cdt_tools_work_on_it() {
     crate::cdt::core_flow(&mut client);
 }
 
+fn a_draft_of_the_housing_is_replayed_to_exact_step() {
+    let site = Site::new();
+    site.cli(&["run", checkout().join("examples/housing.json").to_str().unwrap(), "--doc", "draft.semloop"]).exits(0);
+    let replay = ["replay", "draft.semloop", "--provider", "build123d", "--out", DOC];
+    mentions(finish(&mut site.with_host(&replay)).exits(0), &["all 2 entities agree"]);
+    let mut server = site.serve_exact();
+    let written = server.result("model_export", json!({"file": "housing.step", "targets": ["housing"]}));
+    close(&written["volume"], 24_053.046_806, 0.0);
+    let taller = server.commit(&[step("set_parameter", json!({"name": "height", "value": 30}))]);
+    close(&taller["entity_states"][0]["volume"], housing_volume(30.0), 0.0);
+}
+
 fn doctor_tries_the_host() {
     mentions(finish(&mut Site::new().with_host(&["doctor"])).exits(0), &["build123d: works", "step"]);
 }
@@ -183,6 +195,7 @@ pub fn trials() -> Vec<Trial> {
     let processes = trials![a_killed_worker_is_replaced_and_loses_nothing, a_busy_worker_dies_with_its_server];
     let anywhere = trials![
         build123d_conforms,
+        a_draft_of_the_housing_is_replayed_to_exact_step,
         doctor_tries_the_host,
         the_cdt_tools_work_on_it,
         a_worker_that_overruns_is_replaced_and_loses_nothing,

@@ -151,7 +151,11 @@ fn a_script_is_stored_and_never_runs_again() {
     let mut inside = step("run_script", json!({"code": code, "entities": ["inner"]}));
     inside["within"] = json!("set");
     let group = step("group_entities", json!({"targets": ["inner"], "name": "set"}));
-    let request = json!({"steps": [cube("inner", 0.0), group, inside], "operation_id": "once"});
+    let parameter = |name: &str, value: f64| step("set_parameter", json!({"name": name, "value": value}));
+    let inner = step("create_box", json!({"name": "inner", "dimensions": ["side", 10, 10]}));
+    let lift = step("move_entity", json!({"target": "inner", "vector": [0, 0, "lift"]}));
+    let steps = [parameter("side", 10.0), parameter("lift", 1.0), inner, group, inside, lift];
+    let request = json!({"steps": steps, "operation_id": "once"});
     let receipt = server.call("execute_transaction", request.clone());
     mentions(notes(&receipt), &["came as triangles"]);
     let radius: f64 = text(&receipt["notes"][0]).rsplit(' ').next().unwrap().parse().unwrap();
@@ -167,6 +171,11 @@ fn a_script_is_stored_and_never_runs_again() {
     server.call("restore", json!({"to": 0}));
     server.call("restore", json!({"to": 1}));
     assert_eq!(server.fingerprint(), fingerprint);
+    let crossing = server.refused("unsupported_geometry_action", &[parameter("side", 12.0)]);
+    mentions(crossing, &["recipe step 3 (run_script)", "frozen"]);
+    let lifted = &server.commit(&[parameter("lift", 5.0)])["entity_states"][0];
+    close(&lifted["bounds"]["min"][2], 5.0, 0.0);
+    assert_eq!(lifted["volume"], state["volume"]);
 }
 
 fn the_example_script_gives_exact_shapes_on_an_exact_provider() {

@@ -62,6 +62,20 @@ class PersonsWork(Live):
         self.assertIn('"sheet"', self.server.call("model_export", file="all.3mf")["warning"])
         self.assertTrue(self.server.query("verify")["matches"])
 
+    def test_a_rebuild_that_would_cross_their_edit_is_refused_and_one_beside_it_is_not(self):
+        sides = [step("set_parameter", name=name, value=10) for name in ("theirs", "ours")]
+        boxes = [step("create_box", name=name, dimensions=[name, 10, 10]) for name in ("theirs", "ours")]
+        self.server.commit(*sides, *boxes)
+        self.person("change", name="theirs", placement=AT_70)
+        seen = self.server.state("theirs")["semantic_fingerprint"]
+        wider = step("set_parameter", name="theirs", value=20)
+        refusal = self.server.refuses("unsupported_geometry_action", wider, if_match={"theirs": seen})
+        self.assertIn("recipe step 4 (outside_edit)", refusal["error"]["message"])
+        self.server.refuses("invalid_argument", step("edit_step", step=4, suppressed=True))
+        self.assertEqual(self.server.state("theirs")["semantic_fingerprint"], seen)
+        self.server.commit(step("set_parameter", name="ours", value=20))
+        self.assertEqual(self.server.state("ours")["volume"], 2000)
+
     def test_a_change_of_constraints_alone_makes_a_guard_stale(self):
         seen = self.server.state("a")["semantic_fingerprint"]
         self.person("change", name="a", native={"type": "Box", "state": "an expression"})
