@@ -49,7 +49,7 @@ impl Inspector {
             if !scope.checks().holds(name, breach.is_none())
                 && let Some(message) = breach
             {
-                let (whose, hint) = match (is_owners, is_new) {
+                let (whose, hint) = match (is_owners, !before.tables().rules.contains_key(name)) {
                     (true, _) => {
                         ("the owner's rule", "No tool can change this rule. Change the edit so that it holds.")
                     }
