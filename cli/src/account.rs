@@ -87,11 +87,16 @@ fn entity(state: &EntityState, unit: Unit) -> String {
 pub fn export(reply: &Reply) -> String {
     let result = &reply.result;
     let file = printable(result["file"].as_str().unwrap_or_default());
-    if result["format"] == "png" {
+    if result["width"].is_u64() {
         return format!("Wrote {file}: {} × {} pixels.", result["width"], result["height"]);
     }
     if let Some(steps) = result["steps"].as_u64() {
         return format!("Wrote {file}: a plan of {steps} steps.");
+    }
+    if let Some(drawing) = result["drawing"].as_str() {
+        let [width, height] = [0, 1].map(|axis| value(&result["bounds"]["size"][axis]));
+        let (unit, area) = (reply.unit, value(&result["area"]));
+        return format!("Wrote {file}, and read it back: {drawing}, {width} × {height} {unit}, area {area} {unit}².");
     }
     if result["area"].is_null() && result["parts"].is_null() {
         return format!("Wrote {file}: {} bytes.", result["size_bytes"]);

@@ -15,6 +15,7 @@ mod serve;
 mod setup;
 mod support_bundle;
 mod token;
+mod view;
 
 use std::process::ExitCode;
 
@@ -44,6 +45,8 @@ enum Command {
     PrintConfig(config::PrintConfig),
     /// Show a document's journal, newest first
     Log(documents::Log),
+    /// Follow a document in a browser: its model, its journal, and each change in colour
+    View(view::View),
     /// Show what changed between two revisions or checkpoints
     Diff(documents::Diff),
     /// Check a document's journal, history and geometry for damage or edits
@@ -88,6 +91,7 @@ fn dispatch(command: Command) -> Result<Succeeded> {
         Command::Serve(command) => command.execute(),
         Command::PrintConfig(command) => command.execute(),
         Command::Log(command) => command.execute(),
+        Command::View(command) => command.execute(),
         Command::Diff(command) => command.execute(),
         Command::Verify(command) => command.execute(),
         Command::Shrink(command) => command.execute(),

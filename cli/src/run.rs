@@ -4,8 +4,9 @@ use clap::Args;
 use semloop_contracts::{Descriptor, ErrorKind, Result};
 use semloop_engine::{
     Caller, Command, Engine, Root, Settings,
-    calls::{ModelExport, ModelSave},
+    calls::{Look, ModelExport, ModelSave},
     plan,
+    request::{decode, schema::schema_of},
     rules::OwnerRules,
 };
 use serde_json::{Value, json};
@@ -111,17 +112,34 @@ fn assignment(text: &str) -> Result<(String, String), &'static str> {
 
 #[derive(Args)]
 pub struct Exports {
-    /// Write the result as .3mf, .stl, .obj, .png, a plan (.json) or, with an exact provider, .step, .iges or .brep; may be repeated
+    /// Write the result as .3mf, .stl, .obj, .svg, .dxf, .png, a plan (.json) or, with an exact provider, .step, .iges or .brep; may be repeated
     #[arg(long, value_name = "FILE")]
     export: Vec<String>,
+    /// How pictures and drawings look at the model: iso, front, back, left, right, top, bottom or sheet
+    #[arg(long, value_name = "NAME", requires = "export")]
+    view: Option<String>,
+    /// Cut pictures and drawings, such as `z=5`; `z` alone cuts through the middle
+    #[arg(long, value_name = "AXIS[=AT]", requires = "export")]
+    section: Option<String>,
     /// Let exports replace files
     #[arg(long)]
     pub overwrite: bool,
 }
 
 impl Exports {
-    fn calls(&self) -> impl Iterator<Item = ModelExport> {
-        self.export.iter().map(|file| ModelExport::to(file.clone(), self.overwrite))
+    fn calls(&self) -> impl Iterator<Item = Result<ModelExport>> {
+        let exports = || self.export.iter().map(|file| ModelExport::to(file.clone(), self.overwrite));
+        // If no file takes a look, the first refuses one that was given.
+        let has_flat = exports().any(|export| export.is_flat());
+        exports().map(move |it| Ok(if it.is_flat() || !has_flat { it.looking(self.look()?) } else { it }))
+    }
+
+    fn look(&self) -> Result<Look> {
+        let section = self.section.as_deref().map(|text| match text.split_once('=') {
+            Some((axis, at)) => json!({"axis": axis, "at": at}),
+            None => json!({"axis": text}),
+        });
+        decode(&mut json!({"view": self.view, "section": section}), &schema_of::<Look>(), "options")
     }
 
     pub fn check_destination(&self, file: &str, root: &Root) -> Result<()> {
@@ -137,14 +155,14 @@ impl Exports {
             return Err(error.with_hint("Give each file once."));
         }
         self.export.iter().try_for_each(|file| self.check_destination(file, root))?;
-        self.calls().try_for_each(|export| export.check(root, descriptor))
+        self.calls().try_for_each(|export| export?.check(root, descriptor))
     }
 
     /// With `aside`, its account goes to standard error.
     pub fn write(&self, engine: &Engine, aside: bool) -> Succeeded {
         let mut succeeded = true;
         for export in self.calls() {
-            let reply = engine.call(Ok(export), &Caller::default()).reply;
+            let reply = engine.call(export, &Caller::default()).reply;
             match &reply.error {
                 None if aside => eprintln!("{}", account::export(&reply)),
                 None => say(account::export(&reply)),

@@ -43,13 +43,22 @@ pub fn stored() -> Result<Token> {
     read(&file)
 }
 
-fn create(folder: &Path, file: &Path) -> io::Result<()> {
+/// A token that lasts as long as this process.
+pub fn fresh() -> Result<Token> {
+    checked(&secret().map_err(|error| ErrorKind::InternalError.because(format!("no token: {error}")))?, "memory")
+}
+
+fn secret() -> io::Result<String> {
     let mut secret = [0; 32];
     getrandom::fill(&mut secret).map_err(|error| io::Error::other(error.to_string()))?;
+    Ok(secret.map(|byte| format!("{byte:02x}")).concat())
+}
+
+fn create(folder: &Path, file: &Path) -> io::Result<()> {
     std::fs::create_dir_all(folder)?;
     // A temporary file is private from its first moment, and gets its name only once it is whole.
     let mut draft = tempfile::NamedTempFile::new_in(folder)?;
-    writeln!(draft, "{}", secret.map(|byte| format!("{byte:02x}")).concat())?;
+    writeln!(draft, "{}", secret()?)?;
     draft.as_file().sync_all()?;
     match draft.persist_noclobber(file) {
         Err(failure) if failure.error.kind() != io::ErrorKind::AlreadyExists => Err(failure.error),

@@ -16,6 +16,7 @@ mod receipts;
 pub mod recipe;
 pub mod request;
 pub mod rules;
+pub mod scenery;
 mod selector;
 pub mod store;
 mod surfaces;

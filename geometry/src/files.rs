@@ -4,6 +4,7 @@
 //! and take no limits; nor does the small 3MF crate follow relationships or `p:path`.
 
 pub mod collada;
+pub mod flat;
 pub mod image;
 mod obj;
 mod refusal;

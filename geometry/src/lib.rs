@@ -18,5 +18,6 @@ pub mod rib;
 pub mod rigid;
 pub mod section;
 pub mod select;
+pub mod shadow;
 pub mod sketch;
 pub mod triangulate;

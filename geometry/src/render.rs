@@ -2,9 +2,13 @@
 
 mod camera;
 mod canvas;
+mod change;
 mod coarse;
+mod cut;
 mod edges;
 mod font;
+mod highlight;
+mod labels;
 mod lens;
 mod light;
 mod lines;
@@ -12,18 +16,27 @@ mod model;
 mod overlay;
 mod quantise;
 mod raster;
+mod scan;
 mod scene;
+mod shading;
+mod stage;
 
-use std::sync::Arc;
+use std::{
+    collections::{BTreeSet, HashMap},
+    sync::Arc,
+};
 
-use glam::{DAffine3, DMat3, DVec3, UVec2};
-use semloop_contracts::{Shape, Unit};
+use glam::{DAffine3, DVec3, UVec2};
+use semloop_contracts::{Mesh, Shape, Unit};
 
-use self::{camera::Viewport, canvas::Canvas, raster::Raster, scene::Scene};
 pub use self::{
     camera::{Camera, Perspective},
     canvas::Colour,
+    cut::Cut,
+    font::can_write,
+    shading::{Shading, Vertex},
 };
+use self::{canvas::Canvas, stage::Stage};
 
 /// The longest side of a picture, in pixels.
 pub const MAX_SIDE: u32 = 8192;
@@ -40,6 +53,11 @@ pub struct Item {
     pub loose: Option<Arc<Loose>>,
 }
 
+/// The palette's colour for [`Item::tint`].
+pub fn tint(number: usize) -> Colour {
+    light::TINTS[number % light::TINTS.len()]
+}
+
 /// What a shape of loose faces and edges has besides its triangles.
 #[derive(Debug, Default)]
 pub struct Loose {
@@ -47,6 +65,51 @@ pub struct Loose {
     pub edges: Vec<[DVec3; 2]>,
     /// The front and back of each of the shape's faces, where they do not have the item's colour.
     pub sides: Vec<[Option<Colour>; 2]>,
+    /// The triangles turned outward, if they enclose something.
+    pub enclosed: Option<Arc<Mesh>>,
+}
+
+/// What a picture shows. Items are known by their position in `items`.
+#[derive(Default)]
+pub struct Subject {
+    pub items: Vec<Item>,
+    /// The side that is toward the eye is taken away.
+    pub cut: Option<Cut>,
+    pub labels: Vec<Label>,
+    /// With any of these, or with a change, all else is grey.
+    pub highlights: HashMap<usize, Highlight>,
+    pub change: Option<Change>,
+    pub title: String,
+}
+
+impl From<&[Item]> for Subject {
+    fn from(items: &[Item]) -> Self {
+        Self { items: items.to_vec(), ..Self::default() }
+    }
+}
+
+pub struct Label {
+    pub text: String,
+    pub items: Vec<usize>,
+}
+
+/// The marked parts of one item.
+#[derive(Default)]
+pub struct Highlight {
+    pub whole: bool,
+    /// Indices into the shape's faces.
+    pub faces: BTreeSet<u32>,
+    /// In the world's frame.
+    pub edges: Vec<[DVec3; 2]>,
+}
+
+/// How an earlier state differs. A shape that was edited or moved is in both `gone` and `come`.
+#[derive(Default)]
+pub struct Change {
+    pub gone: Vec<Item>,
+    pub come: BTreeSet<usize>,
+    /// The items that changed, but not in shape or place.
+    pub touched: BTreeSet<usize>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -61,41 +124,34 @@ pub struct Options {
     pub unit: Unit,
 }
 
-/// A shaded view with edges, an axis triad and the overall size.
-pub fn png(items: &[Item], options: &Options) -> Vec<u8> {
-    picture(items, options).to_png()
+impl Options {
+    fn size(&self) -> UVec2 {
+        UVec2::new(self.width, self.height).clamp(UVec2::ONE, UVec2::splat(MAX_SIDE))
+    }
 }
 
-/// As [`png`].
-pub fn jpeg(items: &[Item], options: &Options) -> Vec<u8> {
-    picture(items, options).to_jpeg()
+pub struct Picture {
+    canvas: Canvas,
+    /// The positions of the labels that were drawn. The others were out of sight, or had no room.
+    pub labelled: BTreeSet<usize>,
 }
 
-fn picture(items: &[Item], options: &Options) -> Canvas {
-    let size = UVec2::new(options.width, options.height).clamp(UVec2::ONE, UVec2::splat(MAX_SIDE));
-    let rotation = options.camera.rotation();
-    let scene = Scene::new(items);
-    let mut canvas = Canvas::new(size, light::BACKGROUND);
-    let viewport = match options.perspective {
-        Some(perspective) => Some(Viewport::through(perspective, rotation, size.as_dvec2())),
-        None => Viewport::fitted(rotation, size.as_dvec2(), |frame| scene.bounds(frame)),
-    };
-    if let Some(viewport) = viewport {
-        draw(&scene, &viewport, &mut canvas);
+impl Picture {
+    /// A shaded view with edges, an axis triad and the overall size.
+    pub fn of(subject: &Subject, options: &Options) -> Self {
+        Stage::new(subject, options.unit).single(options)
     }
-    overlay::triad(&mut canvas, rotation);
-    if let Some(bounds) = scene.bounds(DMat3::IDENTITY) {
-        overlay::caption(&mut canvas, &overlay::size_text(bounds.size(), options.unit));
-    }
-    canvas
-}
 
-fn draw(scene: &Scene, viewport: &Viewport, canvas: &mut Canvas) {
-    let figures = scene.figures(viewport);
-    let mut raster = Raster::new(canvas.size(), viewport);
-    for figure in &figures {
-        raster.fill(figure);
+    /// The top, front and right views at one scale in third-angle order, and the camera's view in the free corner.
+    pub fn sheet(subject: &Subject, options: &Options) -> Self {
+        Stage::new(subject, options.unit).sheet(options)
     }
-    raster.paint(canvas);
-    lines::draw(&figures, &raster, canvas);
+
+    pub fn to_png(&self) -> Vec<u8> {
+        self.canvas.to_png()
+    }
+
+    pub fn to_jpeg(&self) -> Vec<u8> {
+        self.canvas.to_jpeg()
+    }
 }

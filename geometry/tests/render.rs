@@ -16,13 +16,16 @@ const ISO: Camera = Camera { toward_eye: dvec3(1.0, -1.0, 1.0), up: DVec3::Z };
 
 type Colour = [u8; 3];
 
+fn png(items: &[Item], options: &Options) -> Vec<u8> {
+    render::Picture::of(&items.into(), options).to_png()
+}
+
 #[derive(PartialEq)]
 struct Picture(Vec<Colour>);
 
 impl Picture {
     fn of(items: &[Item], camera: Camera) -> Self {
-        let bytes =
-            render::png(items, &Options { camera, perspective: None, width: SIDE, height: SIDE, unit: Unit::Mm });
+        let bytes = png(items, &Options { camera, perspective: None, width: SIDE, height: SIDE, unit: Unit::Mm });
         Self::decode(&bytes, (SIDE, SIDE))
     }
 
@@ -203,7 +206,7 @@ fn odd_cameras_and_sizes_are_mended() {
     assert!(!Picture::of(&[cube()], Camera { toward_eye: DVec3::ZERO, ..TOP }).is_background(MIDDLE, MIDDLE));
     for (width, height, size) in [(0, 0, (1, 1)), (u32::MAX, 3, (render::MAX_SIDE, 3)), (2, 50, (2, 50))] {
         Picture::decode(
-            &render::png(&[cube()], &Options { camera: ISO, perspective: None, width, height, unit: Unit::In }),
+            &png(&[cube()], &Options { camera: ISO, perspective: None, width, height, unit: Unit::In }),
             size,
         );
     }
@@ -214,8 +217,7 @@ fn every_copy_in_a_crowd_shows_and_the_file_stays_small() {
     let ball = item(faceted(&Solid::Sphere { center: DVec3::ZERO, radius: 0.3 }));
     let at = |index: u32| DAffine3::from_translation(dvec3(f64::from(index % 100), f64::from(index / 100), 0.0));
     let crowd: Vec<Item> = (0..10_000).map(|index| Item { placement: at(index), ..ball.clone() }).collect();
-    let bytes =
-        render::png(&crowd, &Options { camera: TOP, perspective: None, width: 1024, height: 1024, unit: Unit::Mm });
+    let bytes = png(&crowd, &Options { camera: TOP, perspective: None, width: 1024, height: 1024, unit: Unit::Mm });
     assert!(bytes.len() < 150_000, "{}", bytes.len());
     let picture = Picture::decode(&bytes, (1024, 1024));
     let filled = |x: usize| (300..700).any(|y| light(picture.0[y * 1024 + x]) < 210);

@@ -10,7 +10,7 @@ mod tool_set;
 mod tools;
 
 pub use cdt::CdtTools;
-pub use http::{Gate, Token, serve_http};
+pub use http::{Barred, Gate, Site, Token, serve_http, serve_site};
 pub use session::{Opener, Session};
 pub use stdio::serve_stdio;
 pub use tool_set::{Listing, Outcome, Reply, ToolSet};

@@ -36,7 +36,7 @@ pub fn node_packages() -> Result<(), String> {
     let folder = node_folder();
     fs::create_dir_all(&folder).unwrap();
     // Node looks for packages beside the script.
-    for file in ["package.json", "package-lock.json", "client.js"] {
+    for file in ["package.json", "package-lock.json", "client.js", "browser.js"] {
         fs::copy(source(file), folder.join(file)).unwrap();
     }
     unless_current(&folder, &source("package-lock.json"), || {
@@ -48,6 +48,15 @@ pub fn node_packages() -> Result<(), String> {
 pub fn node_of_at_least(major: u32) -> Result<(), String> {
     let check = format!("process.exit(parseInt(process.versions.node) >= {major} ? 0 : 1)");
     run(Command::new("node").args(["-e", &check])).map_err(|_| format!("no node of {major} or later is on the path"))
+}
+
+/// The browser that `SEMLOOP_CHROMIUM` names, or else one on the path.
+pub fn chromium() -> Result<PathBuf, String> {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let names = ["chromium", "chromium-browser", "google-chrome"];
+    let mut places = std::env::split_paths(&path).flat_map(|folder| names.map(|name| folder.join(name)));
+    let found = std::env::var_os("SEMLOOP_CHROMIUM").map(PathBuf::from).or_else(|| places.find(|it| it.is_file()));
+    found.ok_or_else(|| "no chromium is on the path, and SEMLOOP_CHROMIUM is not set".to_owned())
 }
 
 fn unless_current(folder: &Path, pins: &Path, install: impl FnOnce() -> Result<(), String>) -> Result<(), String> {

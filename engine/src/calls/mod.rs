@@ -35,7 +35,7 @@ pub use self::{
     help::{Help, WORKFLOW},
     history::{Checkpoint, Diff, History, ReconcileOperation, Recover},
     outputs::{ModelExport, ModelList, ModelOpen, ModelSave},
-    pictures::RenderView,
+    pictures::{Look, RenderView},
     queries::Query,
     system::{SystemCapabilities, SystemStatus},
 };

@@ -1,98 +1,125 @@
-//! Pictures, which are made from the document alone.
+//! Pictures and flat drawings, which are made from the document alone.
 
-use std::{collections::HashMap, sync::Arc};
+mod flat;
+mod marks;
+mod viewpoint;
 
-use glam::DVec3;
 use schemars::JsonSchema;
 use semloop_contracts::{ErrorKind, Result};
-use semloop_geometry::render::{self, Item, Loose, Options, Perspective};
+use semloop_geometry::render::{Change, Picture, Subject};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use self::{
+    marks::Mark,
+    viewpoint::{Slice, Viewpoint},
+};
 use super::{Call, View};
 use crate::{
-    model::{Camera, Drawing, Model, Occurrence},
-    request::{Direction, Scale, Target, UnitChoice},
+    request::{NumberOrText, Scale, Target, UnitChoice},
+    scenery::{Contrast, Scenery},
 };
 
-#[derive(Clone, Copy, Deserialize, JsonSchema)]
-#[serde(untagged)]
-pub(super) enum Viewpoint {
-    Named(NamedView),
-    Toward(Direction),
+/// How a picture or a drawing looks at the model.
+#[derive(Default, Deserialize, JsonSchema)]
+pub struct Look {
+    /// A name, or the direction from the model to the eye. Default iso; front looks along +Y. sheet is four views. camera is the perspective from `set_camera`.
+    view: Option<Viewpoint>,
+    /// A saved view, in place of `view`.
+    scene: Option<String>,
+    /// Cuts square to `axis`, `at` a position or a point (default: the middle). The default view then faces the cut.
+    section: Option<Slice>,
+    /// Names the parts.
+    labels: Option<bool>,
+    /// Shown in blue: an entity, or its faces or edges by a selector as in the query `select`.
+    #[schemars(length(min = 1))]
+    highlight: Option<Vec<Mark>>,
+    /// Shows added material in green and removed in red. The ends are as in the tool `diff`.
+    diff: Option<Span>,
 }
 
-#[derive(Clone, Copy, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub(super) enum NamedView {
-    Iso,
-    Front,
-    Back,
-    Left,
-    Right,
-    Top,
-    Bottom,
-    Camera,
+#[derive(Deserialize, JsonSchema)]
+struct Span {
+    from: NumberOrText,
+    to: Option<NumberOrText>,
 }
 
-/// How a picture of this size looks at the model.
-pub(super) fn options(
-    viewpoint: Option<Viewpoint>,
-    scene: Option<&str>,
-    [width, height]: [u32; 2],
-    view: &View,
-) -> Result<Options> {
-    let unit = view.unit;
-    let through = |Camera { eye, target, up, fov }| {
-        let camera = render::Camera { toward_eye: eye - target, up };
-        Options { camera, perspective: Some(Perspective { eye, fov }), width, height, unit }
-    };
-    if let Some(scene) = scene {
-        return match viewpoint {
-            None => view.state.model.tables().scene(scene).map(through),
-            Some(_) => Err(ErrorKind::InvalidArgument.because("give `view` or `scene`, not both")),
+impl Look {
+    /// Refuses the options that a kind of file would ignore.
+    pub(super) fn allow_only(&self, allowed: &[&str], what: &str) -> Result<()> {
+        let given = [
+            ("view", self.view.is_some()),
+            ("scene", self.scene.is_some()),
+            ("section", self.section.is_some()),
+            ("labels", self.labels.is_some()),
+            ("highlight", self.highlight.is_some()),
+            ("diff", self.diff.is_some()),
+        ];
+        let Some((key, _)) = given.iter().find(|(key, is_given)| *is_given && !allowed.contains(key)) else {
+            return Ok(());
         };
+        Err(ErrorKind::InvalidArgument
+            .because(format!("{what} takes no `{key}`"))
+            .with_hint("Leave it out, or export a .png, which takes all the options of `render_view`."))
     }
-    let toward_eye = match viewpoint.unwrap_or(Viewpoint::Named(NamedView::Iso)) {
-        Viewpoint::Named(NamedView::Camera) => return Ok(through(view.state.standing.camera.unwrap_or_default())),
-        Viewpoint::Toward(direction) => Scale { unit }.direction("view", direction)?,
-        // Off the true diagonal, so that a cube's near and far corners do not coincide.
-        Viewpoint::Named(NamedView::Iso) => DVec3::new(0.8, -1.0, 0.75).normalize(),
-        Viewpoint::Named(NamedView::Front) => DVec3::NEG_Y,
-        Viewpoint::Named(NamedView::Back) => DVec3::Y,
-        Viewpoint::Named(NamedView::Left) => DVec3::NEG_X,
-        Viewpoint::Named(NamedView::Right) => DVec3::X,
-        Viewpoint::Named(NamedView::Top) => DVec3::Z,
-        Viewpoint::Named(NamedView::Bottom) => DVec3::NEG_Z,
-    };
-    let up = if toward_eye.z.abs() > 1.0 - 1e-9 { DVec3::Y * toward_eye.z } else { DVec3::Z };
-    Ok(Options { camera: render::Camera { toward_eye, up }, perspective: None, width, height, unit })
-}
 
-/// What has no colour from a material gets a tint, which the copies of one shape share.
-pub(super) fn items(occurrences: &[Occurrence], view: &View) -> Result<Vec<Item>> {
-    let (model, document) = (&view.state.model, view.engine.document());
-    let (mut shapes, mut drawings, mut items) = (HashMap::new(), HashMap::new(), Vec::new());
-    for at in occurrences {
-        let Some(key) = at.key() else { continue };
-        if !shapes.contains_key(&key) {
-            shapes.insert(key, (at.shape(&mut |entity| document.shape_of(entity))?, shapes.len()));
+    /// The picture, and what a reply says of it.
+    pub(super) fn picture(&self, targets: Option<&[Target]>, size: [u32; 2], view: &View) -> Result<(Picture, Value)> {
+        let (document, scale) = (view.engine.document(), Scale { unit: view.unit });
+        let mut result = json!({"width": size[0], "height": size[1]});
+        let (scenery, contrast, mut titles) = self.scenery(targets, view, &mut result)?;
+        let gone = contrast.iter().flat_map(|contrast| &contrast.gone.parts);
+        let slice = self.section.map(|slice| slice.resolve(scenery.parts.iter().chain(gone), scale)).transpose()?;
+        if let Some(slice) = &slice {
+            result["section"] = slice.report(scale);
+            titles.push(slice.title(scale));
         }
-        let (shape, tint) = shapes[&key].clone();
-        let colour = at.material.as_ref().and_then(|material| model.tables().color_of(material));
-        let own =
-            at.drawing.as_ref().map(|it| (it, drawings.entry(Arc::as_ptr(it)).or_insert_with(|| loose(it, model))));
-        // Equal drawings may list their faces in another order, so each keeps its own shape.
-        let (shape, loose) = own.map_or((shape, None), |(drawing, loose)| (drawing.shape.clone(), Some(loose.clone())));
-        items.push(Item { shape, placement: at.placement, tint, colour, loose });
+        let options = self.options(slice.as_ref().map(|slice| slice.cut.normal), size, view)?;
+        let labels = if self.labels == Some(true) { marks::labels(&scenery) } else { Vec::new() };
+        let (ids, labels): (Vec<_>, _) = labels.into_iter().unzip();
+        let change = |Contrast { gone, come, touched }| gone.items(document).map(|gone| Change { gone, come, touched });
+        let subject = Subject {
+            items: scenery.items(document)?,
+            cut: slice.map(|slice| slice.cut),
+            labels,
+            highlights: marks::highlights(self.highlight.as_deref().unwrap_or_default(), &scenery, document, scale)?,
+            change: contrast.map(change).transpose()?,
+            title: titles.join(", "),
+        };
+        let picture =
+            if self.is_sheet() { Picture::sheet(&subject, &options) } else { Picture::of(&subject, &options) };
+        result["entities"] = json!(subject.items.len());
+        if self.labels == Some(true) {
+            let row = |at: &usize| json!({"text": subject.labels[*at].text, "persistent_id": ids[*at]});
+            result["labels"] = picture.labelled.iter().map(row).collect();
+            result["unlabelled"] = json!(ids.len() - picture.labelled.len());
+        }
+        Ok((picture, result))
     }
-    Ok(items)
-}
 
-fn loose(drawing: &Drawing, model: &Model) -> Arc<Loose> {
-    let colours = |sides: [Option<&str>; 2]| sides.map(|material| model.tables().color_of(material?));
-    let sides = model.face_materials(drawing).into_iter().map(colours).collect();
-    Arc::new(Loose { edges: drawing.lines.clone(), sides })
+    /// What is shown, how it differs from the start of the diff, and the title for that.
+    fn scenery(
+        &self,
+        targets: Option<&[Target]>,
+        view: &View,
+        result: &mut Value,
+    ) -> Result<(Scenery, Option<Contrast>, Vec<String>)> {
+        let Some(Span { from, to }) = &self.diff else {
+            return Ok((Scenery::of(&view.state.model, targets)?, None, Vec::new()));
+        };
+        let (document, now) = (view.engine.document(), view.state.standing.revision_name());
+        let (from, earlier) = document.model_at(&from.0)?;
+        let (to, later) = document.model_at(to.as_ref().map_or(&now, |to| &to.0))?;
+        let (scenery, contrast) = Scenery::between(&earlier, &later, targets)?;
+        result["diff"] = json!({
+            "from": from.revision_name(),
+            "to": to.revision_name(),
+            "shapes_before": contrast.gone.parts.len(),
+            "shapes_after": contrast.come.len(),
+            "properties_only": contrast.touched.len(),
+        });
+        Ok((scenery, Some(contrast), vec![format!("Revision {} to {}", from.revision, to.revision)]))
+    }
 }
 
 /// A shaded picture of the model, with edges, axes and its overall size. Z is up.
@@ -101,11 +128,9 @@ pub struct RenderView {
     /// Ids or names. Default: all that is not hidden.
     #[schemars(length(min = 1))]
     targets: Option<Vec<Target>>,
-    /// A name, or the direction from the model to the eye. Default iso; front looks along +Y. camera is the perspective from `set_camera`.
-    view: Option<Viewpoint>,
-    /// A saved view, in place of `view`.
-    scene: Option<String>,
-    /// The width in pixels. Default 800.
+    #[serde(flatten)]
+    look: Look,
+    /// The width in pixels. Default 800, or 1024 for a sheet.
     #[schemars(range(min = 64, max = 1024))]
     size: Option<u32>,
     unit: Option<UnitChoice>,
@@ -115,12 +140,11 @@ impl Call for RenderView {
     const NAME: &'static str = "render_view";
 
     fn run(self, view: &mut View) -> Result<Value> {
-        let occurrences = view.refresh()?.model.shown(self.targets.as_deref())?;
+        view.refresh()?;
         view.choose_unit(self.unit);
-        let width = self.size.unwrap_or(800);
-        let options = options(self.view, self.scene.as_deref(), [width, width * 3 / 4], view)?;
-        let items = items(&occurrences, view)?;
-        view.picture = Some(render::png(&items, &options));
-        Ok(json!({"width": width, "height": options.height, "entities": items.len()}))
+        let width = self.size.unwrap_or(if self.look.is_sheet() { 1024 } else { 800 });
+        let (picture, result) = self.look.picture(self.targets.as_deref(), [width, width * 3 / 4], view)?;
+        view.picture = Some(picture.to_png());
+        Ok(result)
     }
 }

@@ -41,7 +41,7 @@ impl FileKind {
                 let hosts = program.exports.iter().chain(&program.document_format);
                 let hosts: String = hosts.map(|format| format!(".{format}, ")).collect();
                 Err(unknown.because(format!("{file:?} is not in a known format")).with_hint(format!(
-                    "The formats are .3mf, .stl, .obj{exact}, and {hosts}.dae, .kmz, .png and .jpg for export. `import_file`, `model_open` and `model_save` take .semloop."
+                    "The formats are .3mf, .stl, .obj{exact}, and {hosts}.dae, .kmz, .svg, .dxf, .png and .jpg for export. `import_file`, `model_open` and `model_save` take .semloop."
                 )))
             }
         }

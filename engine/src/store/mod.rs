@@ -13,6 +13,7 @@ mod lock;
 mod past;
 mod pen;
 mod recipe;
+mod review;
 mod shrink;
 mod ties;
 
@@ -33,6 +34,7 @@ pub use self::{
     format::{EXTENSION, FORMAT_VERSION},
     pen::{StoreHook, StoreMoment},
     recipe::RecipeHead,
+    review::{Excerpt, Review},
     shrink::{Shrunk, shrink},
     ties::{FileTie, Ties},
 };
@@ -64,7 +66,7 @@ pub struct State {
 
 impl State {
     /// The position of the newest journal entry.
-    pub(crate) fn seq(&self) -> i64 {
+    pub fn seq(&self) -> i64 {
         self.seq
     }
 }

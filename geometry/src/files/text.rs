@@ -50,9 +50,12 @@ pub fn spelled_out(name: &str, forbidden: impl Fn(char) -> bool) -> String {
 /// ` name="…"` for an XML element, or nothing.
 pub fn name_attribute(name: Option<&str>) -> String {
     let Some(name) = name else { return String::new() };
-    // Tabs and line breaks would need character references, which 3MF's reference reader, lib3mf, refuses.
-    let forbidden = |character: char| character.is_control() || matches!(character, '\u{fffe}' | '\u{ffff}');
-    format!(r#" name="{}""#, quick_xml::escape::escape(spelled_out(name, forbidden)))
+    format!(r#" name="{}""#, quick_xml::escape::escape(spelled_out(name, breaks_xml)))
+}
+
+/// Tabs and line breaks would need character references, which 3MF's reference reader, lib3mf, refuses.
+pub fn breaks_xml(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{fffe}' | '\u{ffff}')
 }
 
 pub fn number(word: &str) -> Result<f64> {

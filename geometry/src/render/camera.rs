@@ -24,7 +24,7 @@ pub struct Perspective {
 
 impl Camera {
     /// To the eye's frame: X to the right, Y up and Z toward the eye.
-    pub(super) fn rotation(&self) -> DMat3 {
+    pub fn rotation(&self) -> DMat3 {
         let direction = |vector: DVec3| (vector / vector.abs().max_element()).try_normalize();
         let toward_eye = direction(self.toward_eye).unwrap_or(DVec3::new(1.0, -1.0, 1.0).normalize());
         let right = ([self.up, DVec3::Z].into_iter().filter_map(direction))
@@ -45,6 +45,8 @@ pub(super) struct Viewport {
     pub lens: Option<Lens>,
     /// Without a lens: the Z of the nearest point.
     pub depth: f64,
+    /// Without a lens: pixels for each millimetre.
+    pub scale: f64,
 }
 
 impl Viewport {
@@ -52,11 +54,16 @@ impl Viewport {
         let to_view = DAffine3::from_scale(DVec3::new(1.0, -1.0, 1.0))
             * DAffine3::from_mat3(rotation)
             * DAffine3::from_translation(-eye);
-        Self { rotation, to_view, lens: Some(Lens::new(fov, size)), depth: 0.0 }
+        Self { rotation, to_view, lens: Some(Lens::new(fov, size)), depth: 0.0, scale: 1.0 }
     }
 
     /// Centres the items, as large as leaves the overlay clear. `bounds_in` gives their box in a turned frame.
-    pub fn fitted(rotation: DMat3, size: DVec2, bounds_in: impl Fn(DMat3) -> Option<Bounds>) -> Option<Self> {
+    pub fn fitted(
+        rotation: DMat3,
+        size: DVec2,
+        largest_scale: f64,
+        bounds_in: impl Fn(DMat3) -> Option<Bounds>,
+    ) -> Option<Self> {
         let seen = bounds_in(rotation)?;
         // A rod seen end-on has next to no outline, and must not be magnified without limit.
         let outline = seen.size().truncate().max(DVec2::splat(1e-9 + 1e-6 * seen.size().z));
@@ -67,11 +74,11 @@ impl Viewport {
         let triad_radius = overlay::TRIAD_CORNER * size.min_element() / 2.0;
         let room = (size / 2.0 - triad_radius).element_sum() / SQRT_2 - triad_radius;
         let clear_of_triad = scales_within(overlay::TRIAD_CORNER).max_element().max(room / reach);
-        let scale = scales_within(overlay::MARGIN).min_element().min(clear_of_triad);
+        let scale = scales_within(overlay::MARGIN).min_element().min(clear_of_triad).min(largest_scale);
         let to_view = DAffine3::from_translation((size / 2.0).extend(0.0))
             * DAffine3::from_scale(DVec3::new(scale, -scale, scale))
             * DAffine3::from_translation(-seen.center().with_z(seen.min.z))
             * DAffine3::from_mat3(rotation);
-        Some(Self { rotation, to_view, lens: None, depth: seen.size().z * scale })
+        Some(Self { rotation, to_view, lens: None, depth: seen.size().z * scale, scale })
     }
 }

@@ -34,6 +34,20 @@ impl Canvas {
         }
     }
 
+    pub fn insert(&mut self, other: &Self, corner: UVec2) {
+        let rows = self.pixels.chunks_mut(self.size.x as usize).skip(corner.y as usize);
+        for (row, source) in rows.zip(other.pixels.chunks(other.size.x as usize)) {
+            row[corner.x as usize..][..source.len()].copy_from_slice(source);
+        }
+    }
+
+    /// Rules a line across and a line down, through one pixel.
+    pub fn cross(&mut self, at: UVec2, colour: Colour) {
+        let width = self.size.x as usize;
+        self.pixels[at.y as usize * width..][..width].fill(colour);
+        self.pixels.iter_mut().skip(at.x as usize).step_by(width).for_each(|pixel| *pixel = colour);
+    }
+
     pub fn to_png(&self) -> Vec<u8> {
         let budget = BYTES_PER_MEGAPIXEL * self.pixels.len().div_ceil(1 << 20);
         let mut bytes = self.encode(self.pixels.as_flattened(), None);

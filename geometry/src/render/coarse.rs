@@ -37,5 +37,6 @@ pub(super) fn simplified(model: &Model, cell: f64) -> Model {
         triangles: triangles.collect(),
         lines: lines.collect(),
         closed: model.closed,
+        cap: None,
     }
 }

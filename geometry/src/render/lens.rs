@@ -64,9 +64,9 @@ impl Lens {
         })
     }
 
-    /// The part of a triangle that is in sight, as a convex polygon. Each corner's W is carried along.
-    pub fn clip_triangle(&self, corners: [DVec4; 3]) -> Vec<DVec4> {
-        self.planes.iter().fold(corners.to_vec(), |polygon, plane| {
+    /// The part of a flat polygon that is in sight. Each corner's W is carried along.
+    pub fn clip_polygon(&self, corners: Vec<DVec4>) -> Vec<DVec4> {
+        self.planes.iter().fold(corners, |polygon, plane| {
             let height = |corner: DVec4| plane.dot(corner.with_w(1.0));
             let mut kept = Vec::new();
             for (&from, &to) in polygon.iter().zip(polygon.iter().cycle().skip(1)) {

@@ -1,11 +1,22 @@
 //! Colours, and how brightly a surface is lit.
 
-use glam::{DVec3, Vec3};
+use glam::{DVec3, U8Vec3, Vec3};
 
 use super::canvas::Colour;
 
 pub(super) const BACKGROUND: Colour = [250, 250, 251];
 pub(super) const INK: Colour = [30, 36, 46];
+pub(super) const RULE: Colour = [214, 217, 223];
+
+/// Surfaces that carry a meaning, and those beside them that do not. The red leans to orange and the green to blue,
+/// for the sake of people who confuse the two.
+pub(super) const GREY: Colour = [222, 225, 230];
+pub(super) const ADDED: Colour = [52, 205, 150];
+pub(super) const REMOVED: Colour = [255, 84, 56];
+pub(super) const REMOVED_INK: Colour = [190, 44, 24];
+pub(super) const TOUCHED: Colour = [250, 208, 96];
+pub(super) const ACCENT: Colour = [64, 148, 255];
+pub(super) const ACCENT_INK: Colour = [0, 92, 240];
 
 /// Surfaces in full light: steel, sand, sage, clay, lilac, teal, rose and stone.
 pub(super) const TINTS: [Colour; 8] = [
@@ -42,6 +53,15 @@ pub(super) fn depth_fade(toward_eye: DVec3) -> f64 {
 }
 
 /// The share of each channel that a surface shows, at each of 256 levels of brightness.
-pub(super) fn ramp() -> [Vec3; 256] {
-    std::array::from_fn(|level| SHADOW.lerp(DVec3::splat(1.06), level as f64 / 255.0).as_vec3())
+pub(super) struct Ramp([Vec3; 256]);
+
+impl Ramp {
+    pub fn new() -> Self {
+        Self(std::array::from_fn(|level| SHADOW.lerp(DVec3::splat(1.06), level as f64 / 255.0).as_vec3()))
+    }
+
+    #[inline]
+    pub fn shade(&self, colour: Colour, level: u8) -> Vec3 {
+        (U8Vec3::from(colour).as_vec3() * self.0[usize::from(level)]).min(Vec3::splat(255.0))
+    }
 }

@@ -3,11 +3,9 @@
 use glam::DVec3;
 
 use super::{
-    canvas::{Canvas, Pen, Stencil},
+    canvas::{Canvas, Colour, Pen, Stencil},
     edges::Kind,
     lens::Lens,
-    light,
-    raster::Raster,
     scene::Figure,
 };
 
@@ -23,9 +21,24 @@ const EDGE_ON: f64 = 1e-6;
 /// In pixels: how far outside a silhouette to look for the open space that shows it.
 const SILHOUETTE_STEP: f64 = 0.5;
 
-pub(super) fn draw(figures: &[Figure], raster: &Raster, canvas: &mut Canvas) {
-    let width = (WIDTH * f64::from(canvas.size().min_element()) / 1000.0).max(1.0);
-    let longest = canvas.size().as_dvec2().length();
+/// In pixels.
+pub(super) fn width(canvas: &Canvas) -> f64 {
+    (WIDTH * f64::from(canvas.size().min_element()) / 1000.0).max(1.0)
+}
+
+/// A line of the view's frame, in pieces of about a pixel. There are at most `longest` and one.
+pub(super) fn pieces(ends: [DVec3; 2], lens: Option<Lens>, longest: f64) -> impl Iterator<Item = [DVec3; 2]> {
+    let project = |lens: Lens| Some(lens.clip_line(ends)?.map(|end| lens.project(end)));
+    lens.map_or(Some(ends), project).into_iter().flat_map(move |[from, to]| {
+        let count = (to - from).truncate().length().min(longest) as u32 + 1;
+        let step = (to - from) / f64::from(count);
+        (0..count).map(move |piece| from + step * f64::from(piece)).map(move |start| [start, start + step])
+    })
+}
+
+/// `shows` says whether a point, in pixels, is in sight.
+pub(super) fn draw(figures: &[Figure], canvas: &mut Canvas, ink: Colour, shows: impl Fn(DVec3) -> bool) {
+    let (width, longest) = (width(canvas), canvas.size().as_dvec2().length());
     let mut stencil = Stencil::new(canvas.size());
     for figure in figures {
         let pen = Pen { width, opacity: (figure.size / (FULL_INK_SIZE * width)).clamp(0.15, 1.0) };
@@ -45,18 +58,13 @@ pub(super) fn draw(figures: &[Figure], raster: &Raster, canvas: &mut Canvas) {
                 }
                 Kind::Crease | Kind::Open => None,
             };
-            let ends = line.points.map(|point| figure.point(point));
-            let project = |lens: &Lens| Some(lens.clip_line(ends)?.map(|end| lens.project(end)));
-            let Some([from, to]) = figure.lens.as_ref().map_or(Some(ends), project) else { continue };
-            let pieces = (to - from).truncate().length().min(longest) as u32 + 1;
-            let step = (to - from) / f64::from(pieces);
-            for start in (0..pieces).map(|piece| from + step * f64::from(piece)) {
-                let middle = start + step / 2.0;
-                if raster.shows(middle) || aside.is_some_and(|aside| raster.shows(middle + aside)) {
-                    stencil.stroke(start.truncate(), (start + step).truncate(), pen);
+            for [from, to] in pieces(line.points.map(|point| figure.point(point)), figure.lens, longest) {
+                let middle = from.midpoint(to);
+                if shows(middle) || aside.is_some_and(|aside| shows(middle + aside)) {
+                    stencil.stroke(from.truncate(), to.truncate(), pen);
                 }
             }
         }
     }
-    canvas.paint(&stencil, light::INK);
+    canvas.paint(&stencil, ink);
 }

@@ -8,12 +8,20 @@ use super::{
     edges::{self, Edge, Kind, next_corner},
 };
 
+#[derive(Default)]
 pub(super) struct Model {
     pub points: Vec<DVec3>,
     pub triangles: Vec<Triangle>,
     pub lines: Vec<Line>,
     /// Whether the backs of its triangles are always hidden.
     pub closed: bool,
+    pub cap: Option<Cap>,
+}
+
+/// The face that a cut leaves.
+pub(super) struct Cap {
+    pub loops: Vec<Vec<DVec3>>,
+    pub normal: DVec3,
 }
 
 #[derive(Clone, Copy)]
@@ -35,7 +43,11 @@ pub(super) struct Line {
 }
 
 impl Model {
-    pub fn new(shape: &Shape) -> Self {
+    pub fn of(shape: &Shape, loose: Option<&Loose>) -> Self {
+        loose.map_or_else(|| Self::new(shape), |loose| Self::of_loose(shape, loose))
+    }
+
+    fn new(shape: &Shape) -> Self {
         let mesh = shape.mesh();
         let (edges, flat) = edges::find(shape);
         let blended = blended_normals(mesh, &edges, &flat);
@@ -69,11 +81,12 @@ impl Model {
             triangles: mesh.triangles.iter().enumerate().map(triangle).collect(),
             lines: lines.collect(),
             closed,
+            cap: None,
         }
     }
 
     /// Loose faces have two sides even where they enclose something, since the eye may be in that room.
-    pub fn of_loose(shape: &Shape, loose: &Loose) -> Self {
+    fn of_loose(shape: &Shape, loose: &Loose) -> Self {
         let mut model = Self { closed: false, ..Self::new(shape) };
         if !loose.edges.is_empty() {
             let starts = (model.points.len() as u32..).step_by(2).take(loose.edges.len());

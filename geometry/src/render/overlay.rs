@@ -18,7 +18,9 @@ const TEXT_HEIGHT: f64 = 0.022;
 const ARM: f64 = 0.056;
 const AXES: [(&str, Colour); 3] = [("X", [200, 52, 48]), ("Y", [36, 138, 66]), ("Z", [40, 92, 204])];
 
-fn text_height(side: f64) -> f64 {
+/// Of capitals, in pixels.
+pub(super) fn text_height(canvas: &Canvas) -> f64 {
+    let side = f64::from(canvas.size().min_element());
     // Small pictures get larger text, as far as the margin allows.
     (TEXT_HEIGHT * side).max(9.0).min(0.6 * MARGIN * side)
 }
@@ -29,7 +31,7 @@ pub(super) fn triad(canvas: &mut Canvas, rotation: DMat3) {
     let origin = dvec2(0.0, size.y) + dvec2(0.5, -0.5) * TRIAD_CORNER * side;
     let pen = Pen { width: (0.003 * side).max(1.0), opacity: 1.0 };
     let arms = [0, 1, 2].map(|axis| rotation.col(axis).truncate() * dvec2(1.0, -1.0));
-    let height = 0.85 * text_height(side);
+    let height = 0.85 * text_height(canvas);
     let mut far_to_near = [0, 1, 2];
     far_to_near.sort_by(|one, two| rotation.col(*one).z.total_cmp(&rotation.col(*two).z));
     for axis in far_to_near {
@@ -58,10 +60,35 @@ pub(super) fn caption(canvas: &mut Canvas, text: &str) {
     let size = canvas.size().as_dvec2();
     let side = size.min_element();
     let inset = MARGIN * side / 2.0;
-    let height = text_height(side).min((size.x - TRIAD_CORNER * side - inset) / font::width(text));
+    let height = text_height(canvas).min((size.x - TRIAD_CORNER * side - inset) / font::width(text));
     let mut stencil = Stencil::new(canvas.size());
     font::write(&mut stencil, text, size - inset - dvec2(font::width(text) * height / 2.0, 0.0), height);
     canvas.paint(&stencil, light::INK);
+}
+
+/// Writes a title in the upper left corner, and what colours mean in the upper right.
+pub(super) fn heading(canvas: &mut Canvas, title: &str, keys: &[(&str, Colour)]) {
+    /// In text heights: from a key's dot to its word, and from its word to the next dot.
+    const KEY_ROOM: f64 = 2.8;
+    if title.is_empty() && keys.is_empty() {
+        return;
+    }
+    let size = canvas.size().as_dvec2();
+    let inset = MARGIN * size.min_element() / 2.0;
+    let needed = font::width(title) + keys.iter().map(|(word, _)| font::width(word) + KEY_ROOM).sum::<f64>();
+    let height = text_height(canvas).min((size.x - 2.0 * inset) / needed);
+    let mut letters = Stencil::new(canvas.size());
+    font::write(&mut letters, title, dvec2(inset + font::width(title) * height / 2.0, inset), height);
+    let mut right = size.x - inset;
+    for (word, colour) in keys.iter().rev() {
+        let (width, mut dot) = (font::width(word) * height, Stencil::new(canvas.size()));
+        font::write(&mut letters, word, dvec2(right - width / 2.0, inset), height);
+        let center = dvec2(right - width - height, inset + 0.1 * height);
+        dot.stroke(center, center, Pen { width: height, opacity: 1.0 });
+        canvas.paint(&dot, *colour);
+        right -= width + KEY_ROOM * height;
+    }
+    canvas.paint(&letters, light::INK);
 }
 
 /// A size in millimetres as "100 × 62.5 × 8 mm", to four digits or the nearest whole unit.

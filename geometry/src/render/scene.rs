@@ -1,11 +1,11 @@
 //! The items of a picture: how far they reach, and each made ready to draw.
 
-use std::{collections::HashMap, rc::Rc, sync::Arc};
+use std::{cell::OnceCell, collections::HashMap, rc::Rc, sync::Arc};
 
 use glam::{DAffine3, DMat3, DVec3};
 use semloop_contracts::{Bounds, Shape};
 
-use super::{Colour, Item, Loose, camera::Viewport, coarse, lens::Lens, light, model::Model};
+use super::{Colour, Cut, Item, Loose, camera::Viewport, coarse, lens::Lens, model::Model};
 
 /// A shape whose copies have more triangles than this together is simplified to what its size in the picture shows.
 const MOST_COPIED_TRIANGLES: usize = 4_000_000;
@@ -18,14 +18,18 @@ pub(super) struct Scene<'a> {
 }
 
 struct Copies<'a> {
-    shape: &'a Shape,
+    shape: &'a Arc<Shape>,
     loose: Option<&'a Arc<Loose>>,
     bounds: Bounds,
-    items: Vec<&'a Item>,
+    /// Each with its position among all the items.
+    items: Vec<(usize, &'a Item)>,
+    model: OnceCell<Rc<Model>>,
 }
 
 /// An item as one viewport sees it.
 pub(super) struct Figure {
+    /// Its position among all the items.
+    pub item: usize,
     pub model: Rc<Model>,
     /// As [`Viewport::to_view`], from the model's frame.
     pub to_view: DAffine3,
@@ -34,6 +38,9 @@ pub(super) struct Figure {
     pub turn_normal: DMat3,
     /// The diagonal of its box, in pixels.
     pub size: f64,
+    /// The most pixels that a millimetre of the model's frame takes.
+    stretch: f64,
+    shape: Arc<Shape>,
     colour: Colour,
     loose: Option<Arc<Loose>>,
 }
@@ -43,9 +50,15 @@ impl Figure {
         self.to_view.transform_point3(self.model.points[index as usize])
     }
 
-    pub fn colour(&self, face: u32, is_back: bool) -> Colour {
-        let own = self.loose.as_ref().and_then(|loose| loose.sides.get(face as usize)?[usize::from(is_back)]);
+    pub fn colour(&self, face: Option<u32>, is_back: bool) -> Colour {
+        let own = self.loose.as_ref().and_then(|loose| loose.sides.get(face? as usize)?[usize::from(is_back)]);
         own.unwrap_or(self.colour)
+    }
+
+    /// In pixels: how far the triangles of a face can be from its ideal surface.
+    pub fn deviation(&self, face: Option<u32>) -> f64 {
+        let face = face.and_then(|face| self.shape.surface.faces.get(face as usize));
+        self.stretch * (self.shape.noise + face.map_or(0.0, |face| face.deviation.abs()))
     }
 }
 
@@ -55,24 +68,23 @@ fn points<'a>(shape: &'a Shape, loose: Option<&'a Arc<Loose>>) -> impl Iterator<
 
 impl<'a> Scene<'a> {
     /// Items that are empty, flattened or not finite are left out.
-    pub fn new(items: &'a [Item]) -> Self {
+    pub fn new(items: impl IntoIterator<Item = &'a Item>) -> Self {
         let mut index_of = HashMap::new();
         let mut shapes: Vec<Copies> = Vec::new();
-        for item in
-            items.iter().filter(|item| item.placement.is_finite() && item.placement.matrix3.determinant().is_normal())
-        {
-            let (shape, loose) = (&*item.shape, item.loose.as_ref());
+        let has_room = |item: &Item| item.placement.is_finite() && item.placement.matrix3.determinant().is_normal();
+        for (position, item) in items.into_iter().enumerate().filter(|(_, item)| has_room(item)) {
+            let (shape, loose) = (&item.shape, item.loose.as_ref());
             let index = *index_of.entry((Arc::as_ptr(&item.shape), loose.map(Arc::as_ptr))).or_insert_with(|| {
                 let mesh = shape.mesh();
                 let drawable = (!mesh.triangles.is_empty() || loose.is_some())
                     && points(shape, loose).all(|point| point.is_finite())
                     && mesh.triangles.as_flattened().iter().all(|point| (*point as usize) < mesh.points.len());
                 let bounds = Bounds::of(points(shape, loose)).filter(|_| drawable)?;
-                shapes.push(Copies { shape, loose, bounds, items: Vec::new() });
+                shapes.push(Copies { shape, loose, bounds, items: Vec::new(), model: OnceCell::new() });
                 Some(shapes.len() - 1)
             });
             if let Some(index) = index {
-                shapes[index].items.push(item);
+                shapes[index].items.push((position, item));
             }
         }
         Self { shapes }
@@ -81,10 +93,10 @@ impl<'a> Scene<'a> {
     /// The tightest box round everything, in a turned frame.
     pub fn bounds(&self, rotation: DMat3) -> Option<Bounds> {
         let mut all: Option<Bounds> = None;
-        for Copies { shape, loose, bounds, items } in &self.shapes {
+        for Copies { shape, loose, bounds, items, .. } in &self.shapes {
             // Most copies lie inside what is known already, or are turned as an earlier one was.
             let mut turned = HashMap::new();
-            for item in items {
+            for (_, item) in items {
                 let placement = DAffine3::from_mat3(rotation) * item.placement;
                 if all.is_some_and(|all| all.union(bounds.placed(&placement)) == all) {
                     continue;
@@ -99,35 +111,56 @@ impl<'a> Scene<'a> {
         all
     }
 
-    pub fn figures(&self, viewport: &Viewport) -> Vec<Figure> {
+    pub fn figures(&self, viewport: &Viewport, cut: Option<Cut>) -> Vec<Figure> {
         let mut figures = Vec::new();
-        for Copies { shape, loose, bounds, items } in &self.shapes {
-            let full = Rc::new(loose.map_or_else(|| Model::new(shape), |loose| Model::of_loose(shape, loose)));
+        for copies @ Copies { shape, loose, bounds, items, model } in &self.shapes {
+            let full = model.get_or_init(|| Rc::new(Model::of(shape, loose.map(Arc::as_ref))));
             let crowded = (items.len() - 1) * full.triangles.len() > MOST_COPIED_TRIANGLES;
-            let mut simplified = HashMap::new();
-            for item in items {
+            let (mut simplified, mut opened) = (HashMap::new(), HashMap::new());
+            for &(position, item) in items {
                 let to_view = viewport.to_view * item.placement;
                 let seen = bounds.placed(&to_view);
                 let Some(zoom) = viewport.lens.map_or(Some(1.0), |lens| lens.magnification(seen)) else { continue };
-                let model = if crowded {
-                    let stretch = zoom * (0..3).map(|axis| to_view.matrix3.col(axis).length()).fold(0.0, f64::max);
+                let stretch = zoom * (0..3).map(|axis| to_view.matrix3.col(axis).length()).fold(0.0, f64::max);
+                let mut model = if crowded {
                     // A speck keeps a few cells, or it would merge into one point and vanish.
                     let level = (LOST_DETAIL / stretch).min(bounds.size().max_element() / 2.0).log2().floor() as i32;
-                    simplified.entry(level).or_insert_with(|| Rc::new(coarse::simplified(&full, 2.0_f64.powi(level))))
+                    simplified.entry(level).or_insert_with(|| Rc::new(coarse::simplified(full, 2.0_f64.powi(level))))
                 } else {
-                    &full
+                    full
                 };
+                if let Some(cut) = cut.map(|cut| cut.within(&item.placement)) {
+                    let [lowest, highest] = cut.span(*bounds);
+                    if lowest > 0.0 {
+                        continue;
+                    } else if highest >= 0.0 {
+                        let key = (Rc::as_ptr(model), cut.normal.extend(lowest).to_array().map(f64::to_bits));
+                        model = opened.entry(key).or_insert_with(|| Rc::new(copies.opened(model, cut)));
+                    }
+                }
                 figures.push(Figure {
+                    item: position,
                     model: Rc::clone(model),
                     to_view,
                     lens: viewport.lens,
                     turn_normal: viewport.rotation * item.placement.matrix3.inverse().transpose(),
                     size: zoom * seen.size().length(),
-                    colour: item.colour.unwrap_or(light::TINTS[item.tint % light::TINTS.len()]),
+                    stretch,
+                    shape: Arc::clone(shape),
+                    colour: item.colour.unwrap_or(super::tint(item.tint)),
                     loose: loose.cloned(),
                 });
             }
         }
         figures
+    }
+}
+
+impl Copies<'_> {
+    fn opened(&self, model: &Model, cut: Cut) -> Model {
+        match self.loose.and_then(|loose| loose.enclosed.as_deref()) {
+            Some(enclosed) => cut.model(model, enclosed, true),
+            None => cut.model(model, self.shape.mesh(), model.closed),
+        }
     }
 }

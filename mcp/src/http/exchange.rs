@@ -15,7 +15,7 @@ use semloop_contracts::limits::MAX_REQUEST_BYTES;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::gate::{Barred, Gate};
+use super::{Barred, Gate, Site};
 use crate::{
     message::{INVALID_PARAMS, Refusal, parse},
     server::Server,
@@ -23,7 +23,7 @@ use crate::{
 
 type Response = hyper::Response<BoxBody<Bytes, Infallible>>;
 
-pub(super) const PATH: &str = "/mcp";
+const PATH: &str = "/mcp";
 const JSON: &str = "application/json";
 const EVENT_STREAM: &str = "text/event-stream";
 const REQUEST_CANCELLED: i32 = -32800;
@@ -46,8 +46,13 @@ impl Endpoint {
             .with_json_response(true);
         Self { gate, mcp: StreamableHttpService::new(move || Ok(server.clone()), Arc::new(sessions), config) }
     }
+}
 
-    pub async fn answer(&self, request: Request<Incoming>) -> Response {
+impl Site for Endpoint {
+    type Body = BoxBody<Bytes, Infallible>;
+    const PATH: &'static str = PATH;
+
+    async fn answer(&self, request: Request<Incoming>) -> Response {
         if let Err(barred) = self.gate.admit(request.headers()) {
             turn_away(barred)
         } else if request.uri().path().trim_end_matches('/') != PATH {
@@ -58,7 +63,9 @@ impl Endpoint {
             self.mcp.handle(request).await
         }
     }
+}
 
+impl Endpoint {
     async fn post(&self, request: Request<Incoming>) -> Response {
         let (mut head, body) = request.into_parts();
         let too_long = || reply(StatusCode::PAYLOAD_TOO_LARGE, &Refusal::too_long(None).answer());

@@ -38,14 +38,14 @@ pub struct Gate {
     pub origins: Vec<String>,
 }
 
-pub(super) enum Barred {
+pub enum Barred {
     Host,
     Origin,
     Token,
 }
 
 impl Gate {
-    pub(super) fn admit(&self, headers: &HeaderMap) -> Result<(), Barred> {
+    pub fn admit(&self, headers: &HeaderMap) -> Result<(), Barred> {
         if !sole(headers, HOST).is_some_and(|host| self.allows_host(host)) {
             return Err(Barred::Host);
         }
