@@ -23,7 +23,7 @@ module Semloop
     # The outline, anticlockwise from the front, then the holes, clockwise.
     def loops(face)
       normal = face.normal.to_a
-      face.loops.partition(&:outer?).flatten.each_with_index.map do |ring, index|
+      face.loops.sort_by { |ring| ring.outer? ? 0 : 1 }.each_with_index.map do |ring, index|
         points = positions(ring)
         Space.dot(normal, Space.area_vector(points)).positive? == index.zero? ? points : points.reverse
       end
@@ -38,14 +38,13 @@ module Semloop
 
     # Opening a group and closing it can disturb the last digits, so those are left out.
     def digest(faces)
-      rows = faces.map do |face|
-        [positions(face).map { |point| steps(point, 1e-6) }.sort, steps(face.normal.to_a, 1e-3)]
-      end
-      Digest::SHA256.hexdigest(rows.sort.inspect)
+      corners = Hash.new { |known, vertex| known[vertex] = steps(vertex.position.to_a, 1e-7) }
+      rows = faces.map { |face| corners.values_at(*face.vertices).sort.join + steps(face.normal.to_a, 1e-3) }
+      Digest::SHA256.hexdigest(rows.sort.join)
     end
 
     def steps(numbers, step)
-      numbers.map { |number| (number / step).round }
+      numbers.map { |number| (number.to_f / step).round }.pack('q<*')
     end
 
     # Whether two lists of polygons have the same area and enclose the same volume.
@@ -56,8 +55,12 @@ module Semloop
       (found_area - area).abs <= 1e-5 * area && (found_volume - volume).abs <= 1e-6 * (area**1.5)
     end
 
+    def area_vector(loops)
+      loops.map { |points| Space.area_vector(points) }.reduce { |sum, part| Space.plus(sum, part) }
+    end
+
     def figures(polygons, apex)
-      vectors = polygons.map { |loops| loops.map { |points| Space.area_vector(points) }.transpose.map(&:sum) }
+      vectors = polygons.map { |loops| area_vector(loops) }
       cones = polygons.zip(vectors).map { |loops, vector| Space.dot(Space.minus(loops[0][0], apex), vector) / 3 }
       [vectors.sum { |vector| Space.norm(vector) }, cones.sum]
     end

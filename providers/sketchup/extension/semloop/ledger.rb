@@ -53,7 +53,7 @@ module Semloop
     # Reads what an edit wrote, given as records or nil by id, and all the loose geometry of some contexts.
     def refresh(written, contexts)
       rigid = written.values.compact.reject(&:loose?)
-      rigid.each { |record| @definitions[record.entity] = record.id if record.kind == 'definition' }
+      rigid.each { |record| learn(record) }
       replace(written.keys, rigid.map { |one| @reader.single(one.id, one.parent, one.entity, @definitions) })
       contexts.each { |parent| refresh_loose(parent) }
     end
@@ -69,6 +69,11 @@ module Semloop
     end
 
     private
+
+    def learn(record)
+      @definitions[record.entity] = record.id if record.kind == 'definition'
+      @reader.learn(record.body) if record.kind == 'shape'
+    end
 
     # SketchUp may have joined or split the neighbours of what was drawn.
     def refresh_loose(parent)

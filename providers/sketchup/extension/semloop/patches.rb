@@ -13,9 +13,9 @@ module Semloop
       @triangles = triangles
       @flatness = flatness
       @areas = triangles.map { |corners| area_vector(corners) }
-      @users = Hash.new { |users, side| users[side] = [] }
+      @users = Hash.new { |all, side| all[side] = [] }
       @proper = triangles.each_index.select { |index| triangles[index].uniq.size == 3 }
-      @proper.each { |index| Space.sides(triangles[index]).each { |side| @users[side] << index } }
+      @proper.each { |index| Space.sides(triangles[index]).each { |from, to| users(from, to) << index } }
     end
 
     # Each region grows from its largest triangle, whose plane is the best known.
@@ -26,6 +26,11 @@ module Semloop
     end
 
     private
+
+    # The triangles that run along a side in this direction.
+    def users(from, to)
+      @users[(from * @points.size) + to]
+    end
 
     def area_vector(corners)
       Space.area_vector(@points.values_at(*corners))
@@ -42,8 +47,8 @@ module Semloop
     end
 
     def neighbours(index)
-      joints = Space.sides(@triangles[index]).select { |side| @users[side].one? && @users[side.reverse].one? }
-      joints.map { |side| @users[side.reverse][0] }.uniq
+      joints = Space.sides(@triangles[index]).select { |from, to| users(from, to).one? && users(to, from).one? }
+      joints.map { |from, to| users(to, from)[0] }.uniq
     end
 
     def flat?(seed, other)
@@ -56,6 +61,8 @@ module Semloop
 
     # A region whose border touches itself is no polygon, and stays as triangles.
     def outlines(region)
+      return [Polygon.new([@points.values_at(*@triangles[region[0]])], region[0])] if region.one?
+
       sides = region.flat_map { |index| Space.sides(@triangles[index]) }
       border = sides - sides.map(&:reverse)
       return region.map { |index| polygon([@triangles[index]], index) } if border.uniq(&:first).size < border.size

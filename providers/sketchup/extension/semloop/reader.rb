@@ -14,6 +14,11 @@ module Semloop
       @shapes = {}
     end
 
+    # Spares the reading of a shape that has just been drawn and checked.
+    def learn(shape)
+      @shapes[shape.definition] ||= shape if shape.definition
+    end
+
     # The records of one context's entities, which come with their ids. `definitions` maps those to their ids.
     def context(parent, ids, definitions)
       edges, others = ids.partition { |entity, _| entity.is_a?(Sketchup::Edge) }

@@ -43,7 +43,7 @@ module Semloop
 
     # The index of the face, flat or curved, that a polygon is part of.
     def face_of(polygon)
-      facets.dig('face_of', polygon.triangle)
+      facets.dig('face_of', polygon.triangle) || polygon.triangle
     end
 
     private

@@ -59,13 +59,16 @@ module Semloop
     end
 
     def enlarged(points, factor)
-      points.map { |point| Space.times(point, factor) }
+      factor > 1 ? points.map { |point| Space.times(point, factor) } : points
     end
 
     # The facets of one curved face then look and select as one surface.
     def soften(faces, shape)
-      joints = faces.zip(shape.polygons).flat_map { |face, polygon| face.edges.product([shape.face_of(polygon)]) }
-      joints.tally.each { |(edge, _), count| edge.soft = edge.smooth = true if count > 1 }
+      surfaces = {}
+      faces.zip(shape.polygons) do |face, polygon|
+        surface = shape.face_of(polygon)
+        face.edges.each { |edge| surfaces[edge] == surface ? edge.soft = edge.smooth = true : surfaces[edge] = surface }
+      end
     end
 
     # The engine gets the noted facets back, so it cannot see for itself whether the faces match them.

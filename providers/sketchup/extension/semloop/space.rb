@@ -47,8 +47,11 @@ module Semloop
 
     # The normal of a flat loop, as long as its area.
     def area_vector(points)
-      fan = points.drop(1).each_cons(2).map { |one, two| cross(minus(one, points[0]), minus(two, points[0])) }
-      times(fan.reduce { |sum, part| plus(sum, part) }, 0.5)
+      sum = cross(minus(points[1], points[0]), minus(points[2], points[0]))
+      3.upto(points.size - 1) do |index|
+        sum = plus(sum, cross(minus(points[index - 1], points[0]), minus(points[index], points[0])))
+      end
+      times(sum, 0.5)
     end
 
     def sides(corners)

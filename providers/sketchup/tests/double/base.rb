@@ -29,9 +29,12 @@ module Double
     end
 
     def area_vector(points)
-      spokes = points.map { |point| point.zip(points[0]).map { |to, from| to - from } }
+      base = points[0]
       [[1, 2], [2, 0], [0, 1]].map do |i, j|
-        spokes.each_cons(2).sum { |one, two| (one[i] * two[j]) - (one[j] * two[i]) } / 2.0
+        (2...points.size).sum do |last|
+          one, two = points[last - 1, 2]
+          (((one[i] - base[i]) * (two[j] - base[j])) - ((one[j] - base[j]) * (two[i] - base[i]))) / 2.0
+        end
       end
     end
 
