@@ -15,6 +15,7 @@ use semloop_remote::{Endpoint, Patience, Remote, live};
 pub enum Name {
     Builtin,
     Build123d,
+    Freecad,
     Blender,
     Sketchup,
 }
@@ -25,6 +26,7 @@ impl Name {
         Ok(match self {
             Self::Builtin => Some(Box::new(Builtin::default())),
             Self::Build123d => Some(Box::new(semloop_build123d::provider(&data_directory()?))),
+            Self::Freecad => Some(Box::new(semloop_freecad::provider(&data_directory()?))),
             Self::Blender => Some(Box::new(semloop_blender::provider(&data_directory()?))),
             Self::Sketchup => None,
         })
@@ -34,6 +36,7 @@ impl Name {
     pub fn live(self) -> Result<Option<Remote>> {
         Ok(match self {
             Self::Builtin | Self::Build123d => None,
+            Self::Freecad => Some(semloop_freecad::live(&data_directory()?)),
             Self::Blender => Some(semloop_blender::live(&data_directory()?)),
             Self::Sketchup => Some(semloop_sketchup::provider(&data_directory()?)),
         })
@@ -44,6 +47,7 @@ impl Name {
         match self {
             Self::Builtin => true,
             Self::Build123d => semloop_build123d::is_set_up(home),
+            Self::Freecad => semloop_freecad::is_set_up(),
             Self::Blender => semloop_blender::is_set_up(),
             Self::Sketchup => false,
         }

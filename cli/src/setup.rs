@@ -16,6 +16,7 @@ use crate::{
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Installable {
     Build123d,
+    Freecad,
     Blender,
     Sketchup,
 }
@@ -78,6 +79,15 @@ impl Host {
                 } else {
                     "build123d was not installed."
                 });
+                Ok(true)
+            }
+            Self::Install { name: Installable::Freecad, into, .. } => {
+                say(format!("Installed the add-on in {}.", semloop_freecad::install(&home, into)?.display()));
+                say("Start FreeCAD, or start it again. Then use --provider freecad --live.");
+                Ok(true)
+            }
+            Self::Uninstall { name: Installable::Freecad, into } => {
+                say(semloop_freecad::uninstall(into)?.to_string());
                 Ok(true)
             }
             Self::Install { name: Installable::Blender, into, .. } => {

@@ -8,6 +8,7 @@ use crate::{bridges::PYTHON, support::*, trial};
 
 /// Each folder under `providers/` whose `tests` has files named `test_*.py`.
 const SUITES: &[&str] = &[
+    "freecad",  // with and without its window
     "remote",   // the engine's side, against a small program with documents
     "sketchup", // against a double
 ];
