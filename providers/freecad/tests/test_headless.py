@@ -92,6 +92,15 @@ class Headless(unittest.TestCase):
         types = run_script(self.site, "result = sorted(obj.TypeId for obj in App.openDocument('last.FCStd').Objects)")
         self.assertEqual(types, ["App::Link", "Part::Box"])
 
+    def test_hundreds_of_holes_are_one_tool(self):
+        grid = {"origin": [5, 5, 1], "steps": [[10, 0, 0], [0, 10, 0]], "counts": [21, 10]}
+        server = self.site.serve(*FLAGS)
+        holes = step("hole", target="sieve", at={"grid": grid}, diameter=2)
+        server.commit(box("sieve", (210, 100, 1)), holes, timeout_s=300)
+        self.assertAlmostEqual(server.state("sieve")["volume"], 21000 - 210 * math.pi, 4)
+        server.call("model_export", file="sieve.FCStd")
+        self.assertEqual(run_script(self.site, "result = len(App.openDocument('sieve.FCStd').Objects)"), 4)
+
     def test_names_stay_as_they_are_given(self):
         name = 'my box-1 <"ä"> & \\'
         server = self.site.serve(*FLAGS)

@@ -30,6 +30,13 @@ class BesideAPerson(unittest.TestCase):
     def connect(self):
         server = self.window.site.serve(*FLAGS, "--live", doc=f"{self._testMethodName}.semloop")
         self.addCleanup(server.process.kill)
+        once = server.call
+
+        def until_current(tool, /, **arguments):
+            """A read gives the model as last seen, with a warning, if the program is slow to answer."""
+            return wait_until(lambda: (receipt := once(tool, **arguments)).get("warning") is None and receipt)
+
+        server.call = until_current
         return server
 
     def assert_volume(self, target, volume):
@@ -89,7 +96,7 @@ class BesideAPerson(unittest.TestCase):
         self.assertEqual(self.do("result = [obj.Label for obj in doc.Objects if obj.Visibility]"), ["plate", "pin"])
         if picture := os.environ.get("SEMLOOP_SCREENSHOT"):
             self.do("Gui.getMainWindow().setGeometry(0, 0, 1280, 800)")
-            self.do("Gui.getMainWindow().findChild(QtWidgets.QTreeWidget).expandAll(); view.fitAll(); Gui.updateGui()")
+            self.do("view.fitAll(); Gui.updateGui()")
             self.do(f"Gui.updateGui(); QtWidgets.QApplication.primaryScreen().grabWindow(0).save({picture!r})")
 
     def test_it_is_busy_in_a_dialog_an_edit_mode_or_a_command(self):

@@ -65,12 +65,18 @@ class Holders:
         is_renamed = holder.Label != record.get("label") or properties.get("name") != record["properties"].get("name")
         if is_renamed and holder.Label != properties.get("name"):
             name = properties.get("name") or holder.Name
-            holder.Label = "".join(letter for letter in name if letter.isprintable()) or holder.Name
-        # Before the visibility, which an abort does not bring back if it is a transaction's first change.
+            self._label(holder, "".join(letter for letter in name if letter.isprintable()) or holder.Name)
         marks.write(holder, id=id, body=body, placement=placement, properties=properties, label=holder.Label)
-        holder.Visibility = kind != "definition" and not properties.get("hidden", False)
+        self._shop.show(holder, kind != "definition" and not properties.get("hidden", False))
         self._place(holder, content, placement, claims=kind != "instance")
         return holder
+
+    def _label(self, holder: Object, label: str) -> None:
+        """FreeCAD numbers a label that is taken. A feature's own default gives way to an entity's name."""
+        namesake = self._document.getObject(label)
+        if namesake is not None and namesake.Label == label and marks.has_role(namesake, "feature"):
+            namesake.Label = f"{label} feature"
+        holder.Label = label
 
     def _place(self, holder: Object, content: Object, placement: Placement, claims: bool) -> None:
         rigid, scale, turn = spatial.decompose(matrix(placement))

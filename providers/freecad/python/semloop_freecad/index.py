@@ -11,7 +11,7 @@ from . import marks
 from .marks import Object
 
 # The properties through which a feature is made from others, which are then no entities of their own.
-_INPUTS = ("Base", "Tool", "Shapes", "Source", "Sources", "Sections", "Spine", "Links", "Faces", "Objects")
+_INPUTS = ("Base", "Tool", "Shapes", "Source", "Sources", "Sections", "Spine", "Links", "Faces")
 _BODY_INPUTS = ("BaseFeature", "Group")
 
 # Ids of a person's objects are kept beside them, not on them. Undo leaves this table alone.
@@ -28,9 +28,9 @@ def inputs_of(obj: Object) -> list[Object]:
     """The objects that are part of this one."""
     if obj.TypeId == "App::Link":
         linked = _objects_in(obj.LinkedObject)
-        adopts = marks.has_role(obj, "adopts")
+        claims = obj.LinkClaimChild and not any(map(marks.record, linked))
         own = [it for it in linked if marks.read(obj) is not None and "role" in (marks.read(it) or {})]
-        return (linked if adopts else own) + list(obj.ElementList)
+        return (linked if claims else own) + list(obj.ElementList)
     names = ["Origin", "OriginFeatures"]
     if obj.isDerivedFrom("Part::Feature"):
         names += _BODY_INPUTS if obj.TypeId.startswith("PartDesign::") else _INPUTS

@@ -9,7 +9,7 @@ from semloop_bridge import Json, Placement, RefusalError
 from semloop_figures import Array, is_rigid, matrix
 from semloop_meshes import OpenMesh, defect
 
-from . import bodies, booleans, makers, marks, reshaping, shapes, spatial, trees
+from . import bodies, booleans, makers, marks, profiles, reshaping, shapes, spatial, trees
 from .bodies import Body, ExactBody
 from .holders import Holders, kept_whole, kind_of, require_unbound
 from .index import Index
@@ -17,6 +17,9 @@ from .marks import Object
 from .readings import Reader
 from .spatial import vector
 from .workshop import Workshop, shape_of
+
+# FreeCAD takes time for every object in the document to remove one, so thousands would make an undo take minutes.
+_MOST_EDITABLE_TOOLS = 200
 
 
 class Batch:
@@ -102,7 +105,7 @@ class Batch:
             case "shape":
                 content, body = self._revive(body["shape"]["key"]), "shape"
                 for link in trees.adopted_in(content) if facts.get("native") else []:
-                    link.LinkedObject.Visibility = False
+                    self._shop.show(link.LinkedObject, False)
             case "group" | "definition" as kind:
                 content = self._holders.container(id, kind)
                 if marks.read(content) is None:
@@ -135,8 +138,7 @@ class Batch:
         if isinstance(fields, list):
             feature.Shape = Part.Compound([Part.makeLine(*map(vector, fields))])
         elif kind == "face":
-            loops = [Part.makePolygon(list(map(vector, loop)), True) for loop in fields["loops"]]
-            feature.Shape = Part.Compound([Part.makeFace(loops, "Part::FaceMakerBullseye")])
+            feature.Shape = Part.Compound([profiles.polygon(fields["loops"])])
         feature.setEditorMode("Placement", ["ReadOnly"])
         return feature
 
@@ -161,9 +163,8 @@ class Batch:
         if properties is not None:
             if set(properties) - {"hidden"} != {"name"}:
                 return False
-            # The label comes first, since an abort does not bring back a visibility that is the only change.
-            obj.Label2 = obj.Label2
-            obj.Label, obj.Visibility = properties["name"], not properties.get("hidden", False)
+            obj.Label = properties["name"]
+            self._shop.show(obj, not properties.get("hidden", False))
         return True
 
     def _stand_in(self, obj: Object, role: str) -> Object:
@@ -190,7 +191,7 @@ class Batch:
             self._reader.properties(obj),
         )
         link = self._stand_in(obj, "adopts")
-        obj.Visibility = False
+        self._shop.show(obj, False)
         self._holders.set_parent(id, parent)
         return self._holders.seat(id, link, "shape", placement, properties)
 
@@ -226,11 +227,21 @@ class Batch:
             tools = [self._shop.placed(self._content(tool), inward @ matrix(self._reader.placement(tool)))]
         else:
             noise = max(solid.get("mesh", {}).get("noise", 0.0) for solid in op["tools"])
-            tools = [self._tool(solid, inward) for solid in op["tools"]]
+            tools = self._tools(op["tools"], inward)
         noise = max(noise, body.noise)
         result = booleans.combine(self._shop, tip, body, op["operation"], tools, noise)
         if result is not tip:
             self._continue(op["target"], result, noise)
+
+    def _tools(self, solids: list[Json], inward: Array) -> list[Object]:
+        if len(solids) <= _MOST_EDITABLE_TOOLS:
+            return [self._tool(solid, inward) for solid in solids]
+        made = []
+        for solid in solids:
+            tool = self._tool(solid, inward)
+            made.append(shape_of(tool))
+            self._shop.discard(tool)
+        return [self._shop.plain(shapes.boolean("union", made[0], made[1:]), "Tools")]
 
     def _tool(self, solid: Json, inward: Array) -> Object:
         tool = makers.make(self._shop, solid)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 
 import FreeCAD
+import numpy as np
 import Part
 import Sketcher
 
@@ -63,3 +64,13 @@ def face(profile: Json) -> Part.Face:
             edges[0].rotate(center, FreeCAD.Vector(0, 0, 1), math.degrees(math.atan2(y - center.y, x - center.x)))
         wires.append(Part.Wire(edges))
     return shapes.placed(Part.makeFace(wires, "Part::FaceMakerBullseye"), spatial.frame(profile["plane"])).Faces[0]
+
+
+def polygon(loops: list[list[list[float]]]) -> Part.Shape:
+    """A loose face, pressed flat: the engine allows it to be less so than FreeCAD does."""
+    corners = np.array(loops[0], dtype=float)
+    center = corners.mean(axis=0)
+    normal = np.linalg.svd(corners - center, full_matrices=False)[2][2]
+    flat = [loop - np.outer((loop - center) @ normal, normal) for loop in map(np.array, loops)]
+    wires = [Part.makePolygon(list(map(spatial.vector, loop)), True) for loop in flat]
+    return Part.makeFace(wires, "Part::FaceMakerBullseye")

@@ -220,8 +220,9 @@ def _trouble(obj: Object) -> str | None:
     seen, waiting = {obj.Name}, [obj]
     while waiting:
         feature = waiting.pop()
+        # FreeCAD forgets its reason at the next recompute of anything, so that cannot be part of a reading.
         if not feature.isValid():
-            return f"{feature.Label}: {feature.getStatusString().strip()}"[:200]
+            return f"{feature.Label}: it failed to recompute"[:200]
         if "Touched" in feature.State and feature.isDerivedFrom("Part::Feature"):
             return f"{feature.Label}: it has changed, and has not been recomputed"[:200]
         fresh = [used for used in inputs_of(feature) if used.Name not in seen]

@@ -30,6 +30,7 @@ class Session:
             self.document.UndoMode = 1
         self.index.edited.clear()
         self._out_of_date.clear()
+        self._shop.was_shown.clear()
         # The document's own call leaves an empty transaction open when it is aborted.
         FreeCAD.setActiveTransaction(f"semloop: {label}", True)
         self._is_open = True
@@ -46,6 +47,9 @@ class Session:
         FreeCAD.closeActiveTransaction(True)
         self._is_open = False
         self.index.forget_unstored_ids()
+        for (name, id), was_shown in self._shop.was_shown.items():
+            if (obj := self.document.getObject(name)) is not None and id == obj.ID and obj.Visibility != was_shown:
+                obj.Visibility = was_shown
         # Shapes are back already, but not the flags. Only a recompute clears that of a failure.
         restored = self._edited()
         if failed := [obj for obj in restored if not obj.isValid() and obj.Name not in self._out_of_date]:

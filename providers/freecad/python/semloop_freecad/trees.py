@@ -106,12 +106,11 @@ def dump(tip: Object) -> list[Json] | None:
     """Nothing for a shape that has no features."""
     if tip.TypeId in ("Part::Feature", "Mesh::Feature") and is_ours(tip):
         return None
-    return [
-        {"name": obj.Name, "label": obj.Label, "type": obj.TypeId, "role": _role(obj), "values": _values(obj)}
-        if is_own
-        else {"name": obj.Name, "existing": obj.ID}
-        for obj, is_own in walk(tip)
-    ]
+    return [{"name": obj.Name, "id": obj.ID, **(_node(obj) if is_own else {})} for obj, is_own in walk(tip)]
+
+
+def _node(obj: Object) -> Json:
+    return {"label": obj.Label, "type": obj.TypeId, "role": _role(obj), "values": _values(obj)}
 
 
 def revive(shop: Workshop, tree: list[Json]) -> Object | None:
@@ -119,15 +118,19 @@ def revive(shop: Workshop, tree: list[Json]) -> Object | None:
 
     Nothing, if the tree needs an object of a person's that is gone.
     """
-    found = {node["name"]: shop.document.getObject(node["name"]) for node in tree}
-    if any(getattr(found[node["name"]], "ID", None) != node["existing"] for node in tree if "existing" in node):
+    # A name alone may have gone to another entity's feature.
+    named = ((node, shop.document.getObject(node["name"])) for node in tree)
+    found = {node["name"]: obj for node, obj in named if obj is not None and node["id"] == obj.ID}
+    if any("type" not in node and node["name"] not in found for node in tree):
         return None
     renewed: set[str] = set()
-    for node in (node for node in tree if "existing" not in node):
-        name, kind, old = node["name"], node["type"], found[node["name"]]
-        is_alike = old is not None and old.TypeId == kind and is_ours(old) and _values(old) == node["values"]
+    for node in (node for node in tree if "type" in node):
+        name, kind, old = node["name"], node["type"], found.get(node["name"])
+        is_alike = old is not None and is_ours(old) and _values(old) == node["values"]
         # A feature of Part Design can be in only one body, so none is shared with the old tree.
-        if kind.startswith("PartDesign::") or not (is_alike and renewed.isdisjoint(used.Name for used in old.OutList)):
+        if kind.startswith("PartDesign::") or not (
+            is_alike and renewed.isdisjoint(used.Name for used in found[name].OutList)
+        ):
             values = {key: _decoded(node["values"][key], found) for key in _PROPERTIES[kind] if key in node["values"]}
             found[name] = shop.add(kind, name, node["role"], Label=node["label"], **values)
             renewed.add(name)

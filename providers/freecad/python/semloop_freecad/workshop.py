@@ -22,6 +22,12 @@ class Workshop:
         """`inert` names the objects that must not be recomputed."""
         self.document = document
         self._inert = inert
+        self.was_shown: dict[tuple[str, int], bool] = {}
+        """An abort does not bring back a visibility that was a transaction's first change."""
+
+    def show(self, obj: Object, is_shown: bool) -> None:
+        self.was_shown.setdefault((obj.Name, obj.ID), obj.Visibility)
+        obj.Visibility = is_shown
 
     def add(self, kind: str, name: str, role: str = "feature", /, **values: Any) -> Object:
         """A new hidden feature, computed. It may have failed."""
