@@ -40,11 +40,14 @@ const PACKAGE: &[(&str, &str)] = &bundle!(
     "semloop_freecad/sweeps.py",
     "semloop_freecad/tessellation.py",
     "semloop_freecad/trees.py",
+    "semloop_freecad/worker.py",
     "semloop_freecad/workshop.py"
 );
 
-fn files(entry: &[(&'static str, &'static str)]) -> Vec<(&'static str, &'static str)> {
-    [entry, PACKAGE, EXACT_MODULES, &[PYTHON_MODULE]].concat()
+const WORKER: &[(&str, &str)] = &bundle!("../python/": "semloop_headless.py");
+
+fn files() -> Vec<(&'static str, &'static str)> {
+    [WORKER, PACKAGE, EXACT_MODULES, &[PYTHON_MODULE]].concat()
 }
 
 /// What the bridge declares. It is known without the host, for audits and a quick start.
@@ -57,17 +60,17 @@ pub fn descriptor() -> Descriptor {
 pub fn provider(home: &Path) -> Remote {
     let folder = home.join("hosts").join("freecad");
     Remote::lazy(descriptor(), move || {
-        let (program, entry) = (program::find()?, bundle!("../python/": "semloop_headless.py"));
-        let bridge = semloop_remote::unpack(&folder, &files(&entry)).map_err(|error| {
+        let program = program::find()?;
+        let bridge = semloop_remote::unpack(&folder, &files()).map_err(|error| {
             ErrorKind::ProviderUnavailable.because(format!("the bridge cannot be put in {}: {error}", folder.display()))
         })?;
-        // Settings of its own, so that the user's change no result. The bridge comes before an installed add-on.
+        // Settings of its own, so that the user's change no result.
         let arguments = [
             "--user-cfg".into(),
             bridge.join("user.cfg").into(),
             "--system-cfg".into(),
             bridge.join("system.cfg").into(),
-            bridge.join(entry[0].0).into(),
+            bridge.join(WORKER[0].0).into(),
         ];
         Ok(Endpoint::Command(program.into(), arguments.into()))
     })
@@ -84,7 +87,8 @@ pub fn install(home: &Path, into: Option<PathBuf>) -> Result<PathBuf> {
     let folder = into.map_or_else(program::addon_folder, Ok)?;
     let settings =
         serde_json::json!({"address_file": live::address_file(home, "freecad").to_string_lossy()}).to_string();
-    let mut files: Vec<(&str, &str)> = files(&bundle!("../python/": "InitGui.py"));
+    let mut files: Vec<(&str, &str)> = files();
+    files.extend(bundle!("../python/": "InitGui.py"));
     files.push(("semloop_freecad/settings.json", &settings));
     let files: Vec<_> = files.into_iter().map(|(name, text)| (format!("semloop/{name}"), text)).collect();
     addon::install(&folder, &files).map(|()| folder)

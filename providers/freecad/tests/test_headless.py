@@ -101,6 +101,10 @@ class Headless(unittest.TestCase):
         server.call("model_export", file="sieve.FCStd")
         self.assertEqual(run_script(self.site, "result = len(App.openDocument('sieve.FCStd').Objects)"), 4)
 
+    def test_an_iges_file_that_would_crash_the_reader_is_refused(self):
+        (self.site.root / "end.iges").write_text(f"{'':72}T0000001\n")
+        self.site.serve(*FLAGS).refuses("invalid_argument", step("import_file", file="end.iges"))
+
     def test_names_stay_as_they_are_given(self):
         name = 'my box-1 <"ä"> & \\'
         server = self.site.serve(*FLAGS)

@@ -224,6 +224,14 @@ class BesideAPerson(unittest.TestCase):
         shown = "result = [obj.Label for obj in App.ActiveDocument.Objects if obj.ViewObject.isVisible()]"
         self.assertEqual(self.do(shown), ["plate"])
 
+    def test_a_damaged_file_is_refused_and_the_window_goes_on(self):
+        (self.window.site.root / "bad.iges").write_text(
+            "".join(f"{'1,2;':72}{section}0000001\n" for section in "SGDPT")
+        )
+        self.server.commit(PLATE)
+        self.server.refuses("invalid_argument", step("import_file", file="bad.iges"))
+        self.assert_in_step()
+
     def test_the_quick_scenarios_pass_in_a_scratch_document(self):
         self.do("doc.addObject('Part::Box', 'Mine'); doc.recompute()")
         self.assertIn(" 0 failed", self.window.site.cli("conform", *FLAGS, "--live", "--filter", "basics/"))

@@ -20,37 +20,21 @@ from . import bodies, shapes, spatial
 from .contents import Contents
 from .marks import Object
 
-# The user's own settings would change names, units and what is left out.
-_SETTINGS: list[tuple[str, str, str, bool | int]] = [
-    ("Document", "Bool", "DuplicateLabels", True),
-    ("Mod/Import", "Bool", "ReduceObjects", False),
-    ("Mod/Import", "Bool", "ExpandCompound", False),
-    ("Mod/Import", "Bool", "UseBaseName", True),
-    ("Mod/Import", "Bool", "ShowProgress", False),
-    ("Mod/Part/IGES", "Int", "Unit", 0),
-    ("Mod/Part/STEP", "Int", "Unit", 0),
-]
-
 # What the reader calls a shape that the file gives no name.
 _PLACEHOLDERS = ("SOLID", "COMPSOLID", "COMPOUND", "SHELL", "FACE", "WIRE", "EDGE", "VERTEX", "ASSEMBLY")
 
 
 @contextlib.contextmanager
 def _scratch() -> Iterator[FreeCAD.Document]:
-    with contextlib.ExitStack() as undo:
-        for path, kind, key, value in _SETTINGS:
-            group = FreeCAD.ParamGet(f"User parameter:BaseApp/Preferences/{path}")
-            if key in getattr(group, f"Get{kind}s")():
-                undo.callback(getattr(group, f"Set{kind}"), key, getattr(group, f"Get{kind}")(key))
-            else:
-                undo.callback(getattr(group, f"Rem{kind}"), key)
-            getattr(group, f"Set{kind}")(key, value)
-        if FreeCAD.ActiveDocument is not None:
-            undo.callback(FreeCAD.setActiveDocument, FreeCAD.ActiveDocument.Name)
-        document = FreeCAD.newDocument("SemloopExchange", hidden=True, temp=True)
-        undo.callback(FreeCAD.closeDocument, document.Name)
-        document.UndoMode = 0
+    """Its labels are not numbered, so that parts keep their names."""
+    settings = FreeCAD.ParamGet("User parameter:BaseApp/Preferences/Document")
+    document = FreeCAD.newDocument("SemloopExchange", hidden=True, temp=True)
+    settings.SetBool("DuplicateLabels", True)
+    try:
         yield document
+    finally:
+        settings.RemBool("DuplicateLabels")
+        FreeCAD.closeDocument(document.Name)
 
 
 def read(format: str, data: bytes) -> Json:
@@ -59,7 +43,7 @@ def read(format: str, data: bytes) -> Json:
         "invalid_argument", f"it is not a whole {format.upper()} file", "Export it again from its source."
     )
     data, contents = data.removeprefix(b"\xef\xbb\xbf"), Contents()
-    # The readers take what they can from a file that was cut short.
+    # The readers take what they can from a file that was cut short, and crash on an IGES file that lacks a section.
     if not _is_whole(format, data):
         raise damaged
     with tempfile.TemporaryDirectory() as folder, _scratch() as document:
@@ -87,7 +71,7 @@ def read(format: str, data: bytes) -> Json:
 def _is_whole(format: str, data: bytes) -> bool:
     if format == "step":
         return b"END-ISO-10303-21" in data[-4096:]
-    return format == "brep" or any(line[72:73] == b"T" for line in data[-4096:].splitlines())
+    return format == "brep" or {line[72:73] for line in data.splitlines()} >= {b"G", b"D", b"P", b"T"}
 
 
 def _name(obj: Object) -> str | None:

@@ -9,7 +9,9 @@ from pathlib import Path
 
 import FreeCAD
 
-from . import fcstd
+from semloop_bridge import Json
+
+from . import exchange, fcstd
 from .host import DocumentHost
 from .session import Session
 
@@ -42,6 +44,12 @@ class HeadlessHost(DocumentHost):
                     FreeCAD.closeDocument(name)
                 raise fcstd.unreadable(str(error).replace(str(path), "the file")) from error
         self._switch(_session_for(document, opened.inert), opened)
+
+    def read_file(self, format: str, bytes: str) -> Json:
+        return exchange.read(format, base64.b64decode(bytes))
+
+    def write_file(self, format: str, file: Json) -> str:
+        return base64.b64encode(exchange.write(format, file)).decode()
 
     def saved_copy(self) -> bytes:
         return fcstd.completed(super().saved_copy(), self.session.document, self._original)

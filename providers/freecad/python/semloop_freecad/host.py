@@ -11,7 +11,6 @@ import FreeCAD
 
 from semloop_bridge import Json
 
-from . import exchange
 from .session import Session
 
 
@@ -51,12 +50,6 @@ class DocumentHost:
 
     def shape(self, id: int) -> Json:
         return self.session.reader.geometry(id)
-
-    def read_file(self, format: str, bytes: str) -> Json:
-        return exchange.read(format, base64.b64decode(bytes))
-
-    def write_file(self, format: str, file: Json) -> str:
-        return base64.b64encode(exchange.write(format, file)).decode()
 
     def save_document(self) -> str:
         return base64.b64encode(self.saved_copy()).decode()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import Any
 
 import FreeCAD
 import FreeCADGui
@@ -10,7 +11,7 @@ from PySide import QtWidgets
 
 from semloop_bridge import Json, RefusalError
 
-from . import fcstd
+from . import fcstd, worker
 from .host import DocumentHost
 from .session import Session
 
@@ -73,6 +74,12 @@ class LiveHost(DocumentHost):
     def scan(self, next_id: int = 1) -> list[Json]:
         self.session.catch_up()
         return super().scan(next_id)
+
+    def read_file(self, format: str, bytes: str) -> Any:
+        return worker.ask("read_file", format=format, bytes=bytes)
+
+    def write_file(self, format: str, file: Json) -> Any:
+        return worker.ask("write_file", format=format, file=file)
 
     def open_document(self, path: str) -> None:
         """A file that names code is for the person to open, since FreeCAD would run it."""
