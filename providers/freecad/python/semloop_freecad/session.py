@@ -21,6 +21,7 @@ class Session:
         self.reader = Reader(self.index)
         self._shop = Workshop(document, inert)
         self._is_open = False
+        self._in_front: FreeCAD.Document | None = None
         self._out_of_date: set[str] = set()
         """What was waiting for a recompute before the open transaction, and must be again after an abort."""
 
@@ -31,21 +32,29 @@ class Session:
         self.index.edited.clear()
         self._out_of_date.clear()
         self._shop.was_shown.clear()
+        # FreeCAD would give the tab in front an entry too, and empty its redo list. With none active, no tab changes.
+        self._in_front = FreeCAD.activeDocument()
+        if self._in_front is not self.document:
+            FreeCAD.setActiveDocument("")
         # The document's own call leaves an empty transaction open when it is aborted.
         FreeCAD.setActiveTransaction(f"semloop: {label}", True)
         self._is_open = True
 
-    def commit(self) -> None:
-        FreeCAD.closeActiveTransaction()
+    def _close(self, abort: bool) -> None:
+        FreeCAD.closeActiveTransaction(abort)
         self._is_open = False
+        if self._in_front is not None and self._in_front is not self.document:
+            FreeCAD.setActiveDocument(self._in_front.Name)
+
+    def commit(self) -> None:
+        self._close(abort=False)
         self.index.edited.clear()
         self.index.store_ids()
 
     def abort(self) -> None:
         if not self._is_open:
             return
-        FreeCAD.closeActiveTransaction(True)
-        self._is_open = False
+        self._close(abort=True)
         self.index.forget_unstored_ids()
         for (name, id), was_shown in self._shop.was_shown.items():
             if (obj := self.document.getObject(name)) is not None and id == obj.ID and obj.Visibility != was_shown:
