@@ -308,6 +308,15 @@ impl Sketch {
         }
     }
 
+    /// Straight strokes along the curves that bound regions, for a picture.
+    pub fn strokes(&self) -> Result<Vec<[DVec2; 2]>> {
+        let strokes = |curve: Curve| {
+            let count = curve.arc.map_or(1.0, |arc| (arc.sweep.abs().to_degrees() / 3.0).ceil());
+            (0..count as u32).map(move |at| [at, at + 1].map(|at| curve.point(f64::from(at) / count)))
+        };
+        Ok(self.outlines()?.0.into_iter().flat_map(strokes).collect())
+    }
+
     /// The pieces of all that bounds regions, and for each the index of its figure.
     fn outlines(&self) -> Result<(Vec<Curve>, Vec<usize>)> {
         let (mut pieces, mut owners) = (Vec::new(), Vec::new());

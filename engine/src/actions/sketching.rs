@@ -69,6 +69,8 @@ impl Work {
         }
         each("edits", self.edits, |edit| edit.apply(&mut sketch, **scope).and_then(|()| sketch.solve(scope.stop())))?;
 
+        // A sketch whose regions are past the limits could be neither used nor read.
+        sketch.regions()?;
         facts.body = sketch::body(&sketch);
         let (id, wants_none) = (facts.id, self.fully_constrained == Some(true));
         let check = Box::new(move |scope: &mut Scope| check(id, wants_none, scope));

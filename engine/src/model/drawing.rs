@@ -44,6 +44,10 @@ impl Drawing {
                 _ => {}
             }
         }
+        Self::new(surface, lines)
+    }
+
+    pub(super) fn new(surface: FacedMesh, lines: Vec<[DVec3; 2]>) -> Option<Self> {
         if surface.faces.is_empty() && lines.is_empty() {
             return None;
         }

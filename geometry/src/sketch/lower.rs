@@ -16,6 +16,7 @@ use crate::profile::{
 };
 
 const X_AXIS: Pair = [0, 1];
+const Y_AXIS: Pair = [0, 2];
 
 /// An item, by what equations need of it.
 #[derive(Clone, Copy)]
@@ -110,6 +111,11 @@ impl<'a> Lowering<'a> {
 
     fn parts(&self, constraint: &Constraint) -> Result<Vec<Part>> {
         let operands: Vec<Operand> = constraint.of.iter().map(|item| self.operand(item)).collect();
+        let needs_length = matches!(constraint.relation, Relation::Equal | Relation::Midpoint)
+            || (constraint.relation.is_length() && operands.len() == 1);
+        if needs_length && operands.iter().any(|it| matches!(it, Operand::Line(X_AXIS | Y_AXIS))) {
+            return Err(invalid("an axis has no length"));
+        }
         let parts = match (constraint.relation, constraint.value) {
             (Relation::Fix, _) => self.fix(constraint, &operands),
             (Relation::Tangent, _) => self.tangent(constraint, &operands)?,

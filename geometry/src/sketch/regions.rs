@@ -204,6 +204,13 @@ impl Region {
 
     /// The region where a sketch's placement puts it.
     pub fn profile(&self, placement: &DAffine3) -> Result<Profile> {
+        let mut corners = BTreeSet::new();
+        let mut starts = self.loops.iter().flatten().map(|curve| curve.from);
+        if let Some(point) = starts.find(|at| !corners.insert((*at + 0.0).to_array().map(f64::to_bits))) {
+            let message =
+                format!("the region touches itself at {}, where a solid would have no thickness", place(point));
+            return Err(refusal(message, "Move the curves apart there, or let them cross."));
+        }
         let (x, y) = (placement.matrix3.x_axis, placement.matrix3.y_axis);
         if (x.length() - y.length()).abs() > 1e-9 * x.length() || x.dot(y).abs() > 1e-9 * x.length_squared() {
             return Err(refusal(
