@@ -32,6 +32,14 @@ fn the_flange_has_its_closed_form() {
 }
 
 #[test]
+fn the_bracket_follows_its_width() {
+    let receipt = Site::new().cli(&["run", &example("bracket.json"), "--set", "width=90", "--json"]).json();
+    let section = 5.0 * (90.0 + 40.0 - 5.0) - (1.0 - PI / 4.0) * (9.0 * 9.0 - 4.0 * 4.0);
+    let (built, volume) = (&receipt["entity_states"][1], section * 30.0 - 2.0 * PI * 3.0 * 3.0 * 5.0);
+    close(&built["volume"], volume, built["accuracy"]["volume"].as_f64().unwrap().min(volume * FACETING));
+}
+
+#[test]
 fn the_wrong_edit_is_caught_and_rolled_back() {
     let (site, plan) = (Site::new(), example("wrong-edit.json"));
     mentions(site.cli(&["run", &plan, "--export", "plate.stl"]).exits(1), &["FAILED", "Rolled back, and verified"]);
