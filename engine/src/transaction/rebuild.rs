@@ -144,7 +144,7 @@ impl Transaction<'_> {
             return Ok(());
         }
         if is_frozen && !is_edited {
-            if is_stirred && !step.only_deletes() {
+            if (is_stirred || step.stale) && !step.only_deletes() {
                 return Err(self.frozen(step, stirred));
             }
             let Step { action, params, .. } = step.to_step()?;

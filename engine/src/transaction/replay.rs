@@ -30,13 +30,14 @@ impl Transaction<'_> {
         self.go_back();
         for (done, (step, is_live)) in (1..).zip(steps.iter().zip(course.is_live)) {
             run.ticket.check()?;
-            let is_frozen = step.role() == Role::Frozen;
-            let outcome = if step.sets_row() || step.suppressed || (!is_live && !is_frozen && !step.only_deletes()) {
+            let mut ours = RecipeStep::clone(step);
+            ours.links.retain(|link| !matches!(link, Link::Shape(_)));
+            let outcome = if step.sets_row() || step.suppressed || !(is_live || step.only_deletes()) {
                 step.apply_to(&mut self.model);
-                self.recipe.put(RecipeStep { stale: !step.outputs.is_empty(), ..RecipeStep::clone(step) });
+                self.recipe.put(RecipeStep { stale: !step.outputs.is_empty(), ..ours });
                 Ok(())
-            } else if is_frozen {
-                self.carry(step, &theirs, source, run)
+            } else if step.role() == Role::Frozen {
+                self.carry(ours, &theirs, source, run)
             } else {
                 self.run_again(step, run).map(drop)
             };
@@ -52,7 +53,7 @@ impl Transaction<'_> {
     }
 
     /// Brings a frozen step's result across. `theirs` is the source's model before the step.
-    fn carry(&mut self, step: &RecipeStep, theirs: &Model, source: &Document, run: &Run) -> Result<()> {
+    fn carry(&mut self, mut step: RecipeStep, theirs: &Model, source: &Document, run: &Run) -> Result<()> {
         let (mut clearing, mut operations, mut is_faceted) = (Vec::new(), Vec::new(), false);
         let is_native = import_document::is_native(source, &Scope(self))?;
         self.context = None;
@@ -82,14 +83,12 @@ impl Transaction<'_> {
         for operations in [clearing, operations] {
             self.perform(Plan { operations, rewinds: true, ..Plan::default() }, run)?;
         }
-        let mut carried = step.clone();
-        carried.links.retain(|link| !matches!(link, Link::Shape(_)));
-        carried.outputs.iter_mut().for_each(|(id, entity)| *entity = self.model.get(*id).cloned());
-        carried.entities().try_for_each(|entity| self.lend(entity))?;
-        self.recipe.put(carried.with_shapes_linked());
         if is_faceted {
             self.notes.push(format!("The result of {step} is frozen, so it came across as triangles."));
         }
+        step.outputs.iter_mut().for_each(|(id, entity)| *entity = self.model.get(*id).cloned());
+        step.entities().try_for_each(|entity| self.lend(entity))?;
+        self.recipe.put(step.with_shapes_linked());
         Ok(())
     }
 
