@@ -1,5 +1,5 @@
 //! A rebuild gives what a fresh build with the new values gives, whatever came in between. `SEMLOOP_SAMPLES` sets the
-//! number of seeds.
+//! number of seeds, and `SEMLOOP_SEED` the first.
 
 use std::collections::BTreeMap;
 
@@ -183,7 +183,10 @@ impl Trial {
             assert!(fresh.is_err() && error.recipe_step.is_some(), "{change} was refused: {error}");
             return assert_eq!(after.fingerprint(), before.fingerprint());
         }
-        assert!(fresh.is_ok() || wanted.discards_something(), "{change} should be refused: {fresh:?}");
+        match fresh {
+            Ok(fresh) => assert_eq!(described(&after), fresh, "after {change} in {}", self.design.plan()),
+            Err(why) => assert!(wanted.discards_something(), "{change} should be refused: {why}"),
+        }
         for name in before.iter().filter_map(|entity| entity.properties.name.as_ref()).filter(|it| it.starts_with('p'))
         {
             let [old, new] = [&before, &after].map(|model| model.named(name).collect::<Vec<_>>());
@@ -231,9 +234,6 @@ impl Trial {
                 self.client = open(&self.folder);
             }
         }
-        if let Ok(fresh) = built_afresh(self.design.plan()) {
-            assert_eq!(described(&model(&self.client)), fresh, "{:#}", self.design.plan());
-        }
         self.past.push((self.client.engine.document().last_seen().standing.revision_name(), self.design.clone()));
         self
     }
@@ -243,7 +243,8 @@ impl Trial {
         let (document, now) = (self.client.engine.document(), described(&model(&self.client)));
         assert_eq!(self.client.verify().result["matches"], true);
         assert_eq!(Document::audit(document.path()).unwrap().faults, [""; 0]);
-        if built_afresh(self.design.plan()).is_ok() {
+        if let Ok(fresh) = built_afresh(self.design.plan()) {
+            assert_eq!(fresh, now);
             assert_eq!(built_afresh(recipe::as_plan(document).unwrap()).as_ref(), Ok(&now));
         }
         let (path, folder) = (document.path().to_owned(), TempDir::new().unwrap());
@@ -260,7 +261,8 @@ impl Trial {
 fn a_rebuild_gives_the_entities_of_a_fresh_build_also_after_restores_and_restarts() {
     let seeds: u64 = std::env::var("SEMLOOP_SAMPLES").map_or(12, |count| count.parse().unwrap());
     let mut rebuilds = 0;
-    for seed in 0..seeds {
+    let first = std::env::var("SEMLOOP_SEED").map_or(0, |seed| seed.parse().unwrap());
+    for seed in first..first + seeds {
         println!("seed {seed}");
         let mut dice = Rng::with_seed(seed);
         rebuilds += (0..24).fold(Trial::new(), |trial, _| trial.act(&mut dice)).finish();

@@ -90,7 +90,13 @@ impl<'a> Staging<'a> {
             let subject = operation.subject();
             match operation {
                 HostOp::Delete { .. } => wanted.get(subject).into_iter().for_each(|it| staging.match_if_loose(it)),
-                HostOp::Put { facts } | HostOp::Restore { facts } => staging.make_room_for(facts),
+                HostOp::Put { facts } | HostOp::Restore { facts } => {
+                    staging.make_room_for(facts);
+                    // A later step may have replaced it by something else.
+                    if held.get(subject).is_some_and(|later| later.kind() != facts.kind()) {
+                        staging.match_entity(subject);
+                    }
+                }
                 _ => staging.match_entity(subject),
             }
             match operation {
@@ -105,8 +111,9 @@ impl<'a> Staging<'a> {
         for operation in operations.iter().filter(|operation| matches!(operation, HostOp::Delete { .. })) {
             staging.empty(operation.subject(), &subjects);
         }
-        let gone: Vec<_> = staging.states.iter().filter(|(_, state)| state.is_none()).map(|(id, _)| *id).collect();
-        gone.into_iter().for_each(|id| staging.empty(id, &BTreeSet::new()));
+        let can_hold = |entity: &Arc<Entity>| matches!(entity.body, Body::Group | Body::Definition);
+        let ended = staging.states.iter().filter(|(_, state)| !state.as_ref().is_some_and(can_hold));
+        Vec::from_iter(ended.map(|(id, _)| *id)).into_iter().for_each(|id| staging.empty(id, &BTreeSet::new()));
         staging.states
     }
 
@@ -129,7 +136,7 @@ impl<'a> Staging<'a> {
     fn match_holder(&mut self, id: EntityId) {
         let Some(wanted) = self.wanted.get(id) else { return };
         match self.held.get(id) {
-            Some(held) if held.parent == wanted.parent => {
+            Some(held) if (held.parent, &held.body) == (wanted.parent, &wanted.body) => {
                 wanted.parent.into_iter().for_each(|it| self.match_holder(it))
             }
             _ => self.match_entity(id),
