@@ -11,6 +11,7 @@ const SUITES: &[&str] = &[
     "freecad",  // with and without its window
     "remote",   // the engine's side, against a small program with documents
     "sketchup", // against a double
+    "blender",  // headless, and in its window
 ];
 
 fn run(provider: &str) {

@@ -17,6 +17,7 @@ const PACKAGE: &[(&str, &str)] = &semloop_remote::bundle!(
     "../python/":
     "semloop_blender/__init__.py",
     "semloop_blender/addon.py",
+    "semloop_blender/arrangement.py",
     "semloop_blender/blocks.py",
     "semloop_blender/cameras.py",
     "semloop_blender/catalogue.py",

@@ -74,7 +74,7 @@ pub(crate) fn host() -> Result<Host> {
     })
 }
 
-/// Whether the user has a Blender or has named one, whether or not it works.
+/// Whether the user has named a Blender, whether or not it works. One that is merely found may be for other things.
 pub fn is_set_up() -> bool {
-    host().is_ok()
+    named().is_some()
 }

@@ -52,7 +52,9 @@ class Window:
         display = site.spawn("Xvfb", "-displayfd", "1", "-screen", "0", "1280x800x24", stdout=subprocess.PIPE, **quiet)
         site.environment |= {"DISPLAY": f":{int(display.stdout.readline())}", "TMPDIR": str(site.root)}
         site.environment.pop("WAYLAND_DISPLAY", None)
-        flags = ["-noaudio", "--enable-event-simulate", "--window-geometry", "0", "0", "1280", "800"]
+        # Drawing in software is most of a test's time.
+        size = ("1280", "800") if "SEMLOOP_SCREENSHOT" in os.environ else ("480", "360")
+        flags = ["-noaudio", "--enable-event-simulate", "--window-geometry", "0", "0", *size]
         self._log = site.root / "blender.log"
         with self._log.open("w") as log:
             user = ["--python", TESTS / "user.py", "--", self._folder]

@@ -3,8 +3,11 @@
 import json
 import os
 
-import bmesh
 import bpy
+
+# isort: split
+# These exist only once `bpy` has been imported.
+import bmesh
 from mathutils import Vector
 
 

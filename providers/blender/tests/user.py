@@ -9,6 +9,7 @@ import bpy
 
 folder, count = Path(sys.argv[-1]), 1
 bpy.context.preferences.view.show_splash = False
+bpy.context.preferences.system.viewport_aa = "OFF"
 
 
 def tick():

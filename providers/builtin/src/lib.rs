@@ -11,6 +11,7 @@ mod faces;
 mod import;
 mod job;
 mod kernel;
+mod known_surfaces;
 mod measure;
 mod modelling;
 mod nudge;
@@ -31,6 +32,7 @@ pub use provider::Builtin;
 pub mod shapes {
     pub use crate::{
         job::token_for,
+        known_surfaces::with_surfaces,
         modelling::{Target, create},
         stock::Gauge,
     };

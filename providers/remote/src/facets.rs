@@ -9,7 +9,7 @@ use glam::{DAffine3, DVec3};
 use schemars::JsonSchema;
 use semloop_builtin::shapes::{self, Gauge, Target};
 use semloop_contracts::{
-    Accuracy, Blob, BooleanOp, EntityId, ErrorKind, Face, FacedMesh, Fingerprint, HostOp, Measures, Mesh, PlacedShape,
+    Blob, BooleanOp, EntityId, ErrorKind, Face, FacedMesh, Faceting, Fingerprint, HostOp, Measures, Mesh, PlacedShape,
     Properties, Result, Shape, ShapeKey, Solid, Stop, Surface, limits::MAX_TRIANGLES,
 };
 use serde::{Deserialize, Serialize};
@@ -36,10 +36,10 @@ pub struct WantsFacets {
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Facets {
     pub mesh: Mesh,
-    /// A bridge may leave these empty. The engine then finds the flat faces, and any defect.
+    /// If `face_of` is empty, the curved faces that the triangles may lie along, in any order.
     #[serde(default)]
     pub faces: Vec<Face>,
-    /// For each triangle, an index into `faces`.
+    /// For each triangle, an index into `faces`. Without it, the engine finds the faces and any defect.
     #[serde(default)]
     pub face_of: Vec<u32>,
     #[serde(default)]
@@ -75,7 +75,7 @@ impl Facets {
     fn into_shape(self) -> Result<(Shape, Option<String>)> {
         let Self { mesh, faces, face_of, noise, defect, native } = self;
         let is_sound = (1..=MAX_TRIANGLES).contains(&mesh.triangles.len())
-            && (faces.is_empty() || mesh.triangles.len() == face_of.len())
+            && (face_of.is_empty() || mesh.triangles.len() == face_of.len())
             && mesh.triangles.as_flattened().iter().all(|point| (*point as usize) < mesh.points.len())
             && face_of.iter().all(|face| (*face as usize) < faces.len())
             && noise >= 0.0;
@@ -83,10 +83,10 @@ impl Facets {
             return Err(unavailable("the bridge sent a shape whose triangles, points and faces do not fit together"));
         }
         let native = native.map(|blob| blob.0);
-        if faces.is_empty() {
+        if face_of.is_empty() {
             let bare = Solid::Mesh { mesh: Arc::new(mesh), noise };
             let (shape, defect) = shapes::create(&bare, &DAffine3::IDENTITY, &shapes::token_for(&Stop::default()))?;
-            return Ok((Shape { native, ..shape }, defect));
+            return Ok((shapes::with_surfaces(Shape { native, ..shape }, &faces), defect));
         }
         Ok((Shape { surface: FacedMesh { mesh, faces, face_of }, noise, native }, defect))
     }
@@ -163,6 +163,7 @@ struct Known {
     defect: Option<String>,
     /// The largest of its coordinates along each of its own axes.
     reach: DVec3,
+    swept: f64,
     gauge: Gauge,
 }
 
@@ -181,15 +182,14 @@ impl Gauges {
         let reach = shape.mesh().points.iter().fold(DVec3::ZERO, |reach, point| reach.max(point.abs()));
         let shape = Arc::new(shape);
         let gauge = Gauge::new(shape.clone(), defect.is_none());
-        self.0.insert(token.to_owned(), Known { shape, key, layout, defect, reach, gauge });
+        self.0.insert(token.to_owned(), Known { swept: swept(shape.mesh()), shape, key, layout, defect, reach, gauge });
         Ok(())
     }
 
     /// The figures and the geometry of a token that has been learnt.
     pub fn place(&mut self, token: &str, placement: &DAffine3, rounding: f64) -> Result<(PlacedShape, Arc<Shape>)> {
         let known = self.0.get_mut(token).ok_or_else(|| ErrorKind::InternalError.because("a shape was forgotten"))?;
-        let mut measures = known.gauge.measures(placement);
-        admit(&mut measures, rounding, (placement.matrix3.abs() * known.reach).length(), placement.translation);
+        let measures = known.measures(placement, rounding);
         let Known { key, layout, defect, shape, .. } = known;
         Ok((PlacedShape { key: *key, layout: *layout, measures, defect: defect.clone() }, shape.clone()))
     }
@@ -203,12 +203,26 @@ impl Gauges {
     }
 }
 
-/// Widens the accuracy by what the host loses in storing points out to `reach`, and a placement.
-fn admit(measures: &mut Measures, rounding: f64, reach: f64, translation: DVec3) {
-    let slip = rounding * reach;
-    let girth = measures.area / measures.bounds.size().length().max(f64::MIN_POSITIVE);
-    let Accuracy { length, area, volume } = &mut measures.accuracy;
-    *length += ROUNDINGS_OF_A_TURN * slip + rounding * translation.abs().max_element();
-    *area += 10.0 * slip * girth;
-    *volume += measures.volume.map_or(0.0, |_| slip * measures.area);
+impl Known {
+    /// The figures, with an accuracy that admits what the host loses in storing the points and the placement.
+    fn measures(&mut self, placement: &DAffine3, rounding: f64) -> Measures {
+        let mut measures = self.gauge.measures(placement);
+        let slip = rounding * (placement.matrix3.abs() * self.reach).length();
+        let girth = measures.area / measures.bounds.size().length().max(f64::MIN_POSITIVE);
+        measures.accuracy.length += ROUNDINGS_OF_A_TURN * slip + rounding * placement.translation.abs().max_element();
+        measures.accuracy.area += 10.0 * slip * girth;
+        if measures.volume.is_some() && rounding > 0.0 {
+            // As faceting, the rounding of the faces that stay does not blur a change in volume.
+            let area = self.swept * placement.matrix3.determinant().abs();
+            measures.accuracy.volume += rounding * area;
+            measures.faceting.push(Faceting { deviation: rounding, area });
+        }
+        measures
+    }
+}
+
+/// The most volume that the triangles sweep when each coordinate moves by a small share of itself, over that share.
+fn swept(mesh: &Mesh) -> f64 {
+    let of = |[a, b, c]: [DVec3; 3]| (b - a).cross(c - a).abs().dot(a.abs() + b.abs() + c.abs()) / 6.0;
+    (0..mesh.triangles.len()).map(|triangle| of(mesh.corners(triangle))).sum()
 }

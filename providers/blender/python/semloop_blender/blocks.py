@@ -2,8 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Iterator
-from itertools import count
+from collections.abc import Callable
+from itertools import chain, count
 from typing import Any
 
 import bpy
@@ -38,10 +38,13 @@ def digest(*parts: object) -> str:
     return hasher.hexdigest()
 
 
-def free_name(wanted: str, blocks: Any, own: Block = None) -> str:
-    """A name that Blender takes as it is. Given one that is taken, some versions rename the other block."""
+def free_name(wanted: str, blocks: Any, own: Block = None, number: int = 1) -> str:
+    """A name that Blender takes as it is. Given one that is taken, some versions rename the other block.
+
+    Each try searches the file, so many blocks that want one name should each bring a `number` of their own.
+    """
     stem = wanted.replace("\0", " ").encode()[:_NAME_BYTES].decode(errors="ignore")
-    names: Iterator[str] = (f"{stem}.{number:03}" if number else stem for number in count())
+    names = chain([stem], (f"{stem}.{suffix:03}" for suffix in count(number)))
     return next(name for name in names if blocks.get(name) in (None, own))
 
 

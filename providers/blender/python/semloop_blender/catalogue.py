@@ -32,7 +32,7 @@ def is_group(obj: Block) -> bool:
 class Catalogue:
     """Valid until Blender next has control. `remembered` outlasts it, because an undo can take an id off its block."""
 
-    def __init__(self, scene: Block, next_id: int, remembered: dict[Hashable, int]) -> None:
+    def __init__(self, scene: Block, remembered: dict[Hashable, int]) -> None:
         self.scene = scene
         self.document: str = scene[DOCUMENT]
         self.unit = placements.millimetres_per_unit(scene)
@@ -41,7 +41,8 @@ class Catalogue:
         self.label = f"semloop_id_{self.document[-8:]}"
         self._ids: dict[int, int] = {}
         self._remembered = remembered
-        self._number(next_id)
+        self._unnumbered: list[Block] = []
+        self._recognise()
 
     def __getitem__(self, id: int) -> Block:
         if id not in self.blocks:
@@ -108,7 +109,7 @@ class Catalogue:
         entities = [obj for obj in objects.values() if obj.get(DOCUMENT) != self.document]
         return definitions + sorted(entities, key=lambda obj: obj.name_full)
 
-    def _number(self, next_id: int) -> None:
+    def _recognise(self) -> None:
         """Copying a block copies its id, so the one that had it last, or has the name that it was given, keeps it."""
         linked: dict[str, int] = json.loads(self.scene.get(_LINKED, "{}"))
         strangers = []
@@ -118,15 +119,21 @@ class Catalogue:
                 strangers.append(block)
             else:
                 self.add(id, block)
-        unnumbered = []
         for block in sorted(strangers, key=lambda it: note_of(it).get("shown", {}).get("name") != it.name):
             id = linked.get(block.name_full) if block.library else block.get(self.label)
             if isinstance(id, int) and id > 0 and id not in self.blocks:
                 self.add(id, block)
             else:
-                unnumbered.append(block)
-        for id, block in enumerate(unnumbered, max(next_id, max(self.blocks, default=0) + 1)):
+                self._unnumbered.append(block)
+
+    def number(self, next_id: int) -> None:
+        """Gives ids to a person's new objects. Until then they are no entities."""
+        if not self._unnumbered:
+            return
+        for id, block in enumerate(self._unnumbered, max(next_id, max(self.blocks, default=0) + 1)):
             self.add(id, block)
+        self._unnumbered = []
+        self.tree_changed()
         # A library's blocks are not saved with the file, nor is anything written on them.
-        if linked != (now := {block.name_full: id for id, block in self.blocks.items() if block.library}):
-            self.scene[_LINKED] = json.dumps(now)
+        if linked := {block.name_full: id for id, block in self.blocks.items() if block.library}:
+            self.scene[_LINKED] = json.dumps(linked)

@@ -128,5 +128,5 @@ class _Stage:
         names = [obj.name for obj, _ in self._copies]
         for number, obj in enumerate({obj for obj, _ in self._copies if not obj.library}):
             self._journal.set(obj, name=free_name(f"semloop lender {number}", bpy.data.objects))
-        for name, (_, copy) in zip(names, self._copies, strict=True):
-            self._journal.set(copy, name=free_name(name, bpy.data.objects))
+        for number, (_, copy) in enumerate(self._copies):
+            self._journal.set(copy, name=free_name(names[number], bpy.data.objects, number=number))

@@ -22,7 +22,6 @@ class BlenderHost:
     def __init__(self) -> None:
         if bpy.app.version < _OLDEST:
             raise RuntimeError(f"semloop needs Blender 3.4 or later, and this is {bpy.app.version_string}")
-        self._next_id = 1
         self._editor: Editor | None = None
         self._forget()
 
@@ -45,7 +44,7 @@ class BlenderHost:
     @property
     def _catalogue(self) -> Catalogue:
         if self._known is None:
-            self._known = Catalogue(self._scene(), self._next_id, self._remembered)
+            self._known = Catalogue(self._scene(), self._remembered)
         return self._known
 
     def _open_editor(self) -> Editor:
@@ -99,7 +98,7 @@ class BlenderHost:
 
         An object with a `native` can follow any other, through a modifier, a constraint or its parent.
         """
-        self._next_id = next_id
+        self._catalogue.number(next_id)
         blocks = self._catalogue.blocks
         ids = {*blocks, *self._reported} if self._suspects is None else self._suspects | self._natives
         self._suspects = set()
@@ -116,9 +115,9 @@ class BlenderHost:
         return [reader.reading(id) for id in ids if id in self._catalogue.blocks]
 
     def scan(self, next_id: int = 1) -> list[Json]:
-        self._next_id = next_id
         if self._editor is None:
             self._known = None
+        self._catalogue.number(next_id)
         readings = self.read(sorted(self._catalogue.blocks))
         # The engine may or may not take a scan in, so whatever it shows to be new is reported once more.
         found = {it["id"]: it for it in readings}

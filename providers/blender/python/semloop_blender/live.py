@@ -29,6 +29,13 @@ def _has_file_dialog(window: Any) -> bool:
     return any(getattr(area.spaces.active, "active_operator", None) for area in window.screen.areas)
 
 
+def _keep_unsaved() -> None:
+    """Some versions take a saved copy for a saved file, and would quit without asking. Only an undo step mends that."""
+    if not bpy.data.is_dirty:
+        with _in_window():
+            bpy.ops.ed.undo_push(message="semloop: saved a copy")
+
+
 class LiveHost(BlenderHost):
     def __init__(self) -> None:
         super().__init__()
@@ -176,5 +183,7 @@ class LiveHost(BlenderHost):
             files.open_file(path)
 
     def save_document(self) -> str:
+        if bpy.data.is_dirty:
+            bpy.app.timers.register(_keep_unsaved, first_interval=0.05)
         with _in_window():
             return super().save_document()

@@ -48,7 +48,8 @@ def show(block: Block, properties: Json, catalogue: Catalogue, journal: Journal)
     now, name = _shown(block, catalogue), properties.get("name")
     if name != read(block, catalogue).get("name"):
         blocks = bpy.data.collections if is_definition(block) else bpy.data.objects
-        journal.set(block, name=free_name(name or f"Entity {catalogue.id_of(block)}", blocks, block))
+        id = block[catalogue.label]
+        journal.set(block, name=free_name(name or f"Entity {id}", blocks, block, id))
     if not is_definition(block):
         wanted = _with_inherited(block, properties, catalogue)
         if wanted.get("material") != now["material"] and hasattr(block.data, "materials"):

@@ -50,7 +50,8 @@ def assign(obj: Block, name: str | None, document: str, journal: Journal) -> Non
 def fill(obj: Block, index: int, material: Block, journal: Journal) -> None:
     if index == len(obj.material_slots):
         obj.data.materials.append(None)
-        journal.on_abort(obj.data.materials.pop)
+        # Unlike `clear`, `pop` leaves the objects their last slot.
+        journal.on_abort(obj.data.materials.pop if index else obj.data.materials.clear)
     slot = obj.material_slots[index]
     link, slot.link = slot.link, "OBJECT"
     old, slot.material = slot.material, material

@@ -4,6 +4,7 @@ A mesh that semloop made carries its facets in doubles, with their ideal surface
 Blender's vertices and polygons are exactly their rounding. Any other mesh is read as Blender has it.
 """
 
+import base64
 import json
 from dataclasses import dataclass
 from typing import Any
@@ -11,7 +12,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from semloop_bridge import Json
+from semloop_bridge import Json, RefusalError
 
 from .blocks import Block, digest, remove
 
@@ -35,6 +36,8 @@ _FIELDS = {
 @dataclass(frozen=True)
 class Summary:
     token: str
+    additions: str
+    """A digest of its UV maps and the like, whatever the order of its polygons."""
     is_plain: bool
     """Whether semloop made it and nobody has added to it, so that its facets are all there is."""
     is_empty: bool
@@ -106,18 +109,31 @@ def _carried(mesh: Block, held: list[Array], unit: float) -> tuple[Array, Array,
         return None
 
 
+def _about(mesh: Block) -> bytes:
+    return bytes(mesh.get(_FACETS, {}).get("about", b"{}"))
+
+
+def _faces(mesh: Block) -> list[Json]:
+    """Those that it had when semloop last made or cut it. The engine looks for them among its triangles."""
+    return list(json.loads(_about(mesh)).get("faces", ()))
+
+
+def _curved(faces: list[Json], sign: int = 1) -> list[Json]:
+    return [face | {"deviation": sign * face["deviation"]} for face in faces if face["deviation"]]
+
+
 def _additions(mesh: Block) -> list[object]:
     """What a mesh holds beside its polygons, selection apart."""
     found: list[object] = []
     for layer in sorted(mesh.attributes, key=lambda layer: layer.name):
         if not layer.name.startswith(".") and layer.name not in ("position", "sharp_face"):
             field, width = _FIELDS.get(layer.data_type, ("", 0))
-            found += [layer.name, width and _column(layer.data, field, np.float32, width).tobytes()]
+            found += [layer.name, width and np.sort(_column(layer.data, field, np.float32, width)).tobytes()]
     for layer in mesh.uv_layers if bpy.app.version < (3, 5) else ():
-        found += [layer.name, _column(layer.data, "uv", np.float32, 2).tobytes()]
+        found += [layer.name, np.sort(_column(layer.data, "uv", np.float32, 2)).tobytes()]
     for items, flag in ((mesh.polygons, "use_smooth"), (mesh.edges, "use_seam"), (mesh.edges, "use_edge_sharp")):
         flags = _column(items, flag, bool)
-        found += [flag, flags.tobytes()] if flags.any() else []
+        found += [flag, int(flags.sum())] if flags.any() else []
     found += [len(mesh.materials)] if len(mesh.materials) > 1 else []
     return found + (mesh.shape_keys.key_blocks.keys() if mesh.shape_keys else [])
 
@@ -126,19 +142,19 @@ def summary(mesh: Block, unit: float) -> Summary:
     held, additions = _held(mesh), _additions(mesh)
     coordinates, corners, sizes = held
     carried = _carried(mesh, held, unit)
-    exact = [carried[0].tobytes(), carried[2].tobytes(), carried[3]] if carried else []
+    exact = [carried[0].tobytes(), carried[2].tobytes()] if carried else []
     fault = None
     if not np.isfinite(coordinates).all():
         fault = "a vertex has a coordinate that is no number"
     elif len(corners) - 2 * len(sizes) > _MOST_TRIANGLES:
         fault = f"it has over {_MOST_TRIANGLES} triangles"
-    token = digest(unit, *(column.tobytes() for column in held), *exact, *additions)
-    return Summary(token, carried is not None and not additions, len(sizes) == 0, fault)
+    token = digest(unit, *(column.tobytes() for column in held), *exact, _about(mesh), *additions)
+    return Summary(token, digest(*additions), carried is not None and not additions, len(sizes) == 0, fault)
 
 
 def facets(mesh: Block, unit: float, is_plain: bool) -> Json:
-    """The result of `shape`. Any native form, even an empty one, leaves the booleans on it to Blender."""
-    native = None if is_plain else ""
+    """The result of `shape`. Unless it is plain, its token is its native form, and Blender does its booleans."""
+    native = None if is_plain else base64.b64encode(summary(mesh, unit).token.encode()).decode()
     held = _held(mesh)
     if carried := _carried(mesh, held, unit):
         points, triangles, face_of, about = carried
@@ -147,8 +163,18 @@ def facets(mesh: Block, unit: float, is_plain: bool) -> Json:
         mesh.calc_loop_triangles()
         points = held[0].astype(np.float64).reshape(-1, 3) * unit
         triangles = _column(mesh.loop_triangles, "vertices", np.int32, 3).reshape(-1, 3)
-        rest = {"noise": 2 * _ROUNDING * float(np.abs(points).max())}
+        rest = {"noise": 4 * _ROUNDING * float(np.abs(points).max()), "faces": _curved(_faces(mesh))}
     return rest | {"mesh": {"points": points.tolist(), "triangles": triangles.tolist()}, "native": native}
+
+
+def with_native(native: str, unit: float) -> Block:
+    """The mesh that `facets` gave this native form for."""
+    token = base64.b64decode(native).decode()
+    for mesh in bpy.data.meshes:
+        if summary(mesh, unit).token == token:
+            return mesh
+    message = "the mesh to bring back was Blender's own, and Blender no longer holds it"
+    raise RefusalError("unsupported_object_type", message, "Use Blender's own undo, or an earlier copy of the file.")
 
 
 def combined(target: Block, operation: str, tools: list[Json], unit: float) -> Block:
@@ -184,7 +210,8 @@ def combined(target: Block, operation: str, tools: list[Json], unit: float) -> B
     finally:
         remove(scratch[1:])
         bpy.data.scenes.remove(scene)
-    result.pop(_FACETS, None)
+    added = _curved([face for facets in tools for face in facets["faces"]], -1 if operation == "difference" else 1)
+    result[_FACETS] = {"about": json.dumps({"faces": _curved(_faces(target)) + added}).encode()}
     # The solver gives the tool's faces a slot of their own, with no material.
     while len(result.materials) > len(target.materials):
         result.materials.pop()

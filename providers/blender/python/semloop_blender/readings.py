@@ -62,7 +62,7 @@ class Reader:
         if placement is None:
             body, broken = (body if body == "group" else "foreign"), "its transform is flat, or is no number"
         if block.type == "MESH" and not (own := self._summary(block.data)).is_plain:
-            ties.append(own.token)
+            ties.append(own.additions)
         if ties or broken or body == "foreign" or not is_ours(block):
             native = {"type": block.type, "state": digest(ties), "broken": broken, "foreign": not is_ours(block)}
             reading["native"] = native
