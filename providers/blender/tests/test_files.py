@@ -96,7 +96,8 @@ class Files(Case):
         self.does(server, hole("crate", [0, 0, 50], 20))
         self.assert_near([server.state("crate")["volume"]], [1e6 - math.pi * 100 * 100], 1e-4)
         self.assertEqual(server.query("select", target="crate", faces={"type": "cylinder"})["total"], 1)
-        flush = step("create_box", dimensions=[10, 100, 10], origin=[40, -50, 40], operation="cut", target="crate")
+        corner = {"dimensions": [10, 100, 10], "origin": [40, -50, 40]}
+        flush = step("create_box", **corner, operation="difference", target="crate")
         before = server.state("crate")["volume"]
         self.does(server, flush)
         self.assert_near([server.state("crate")["volume"]], [before - 10_000])

@@ -73,9 +73,7 @@ class Live(unittest.TestCase):
         with self.subTest("what a person is dragging is not deleted under them"):
             seen, deletion = self.context(), step("delete_entity", target="first")
             user.presses("G")
-            receipt = server.attempt(
-                "execute_transaction", steps=[deletion], if_context=seen
-            )
+            receipt = server.attempt("execute_transaction", steps=[deletion], if_context=seen)
             self.assertIn(receipt["error"]["kind"], ("host_busy", "unsupported_object_type"))
             user.presses("ESC")
 

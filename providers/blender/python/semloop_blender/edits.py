@@ -8,7 +8,7 @@ from semloop_bridge import Json, Placement, RefusalError
 
 from . import looks, meshes
 from .arrangement import Arrangement, Link
-from .blocks import DOCUMENT, Block, Journal, free_name, note_of
+from .blocks import DOCUMENT, Block, Journal, free_name
 from .catalogue import Catalogue, is_definition, is_group
 from .readings import Reader, is_animated, is_computed
 
@@ -111,26 +111,28 @@ class Editor:
             _refuse(obj, "gets its shape from modifiers, shape keys or a curve, which a boolean would have to apply")
         unit = self._catalogue.unit
         mesh = self.journal.made(meshes.combined(obj.data, operation, tools, unit))
-        mesh.use_fake_user = False
         if not mesh.polygons:
             raise RefusalError("invalid_geometry", f"nothing would be left after the {operation}")
         if not meshes.is_closed(mesh):
             message = f"Blender's solver left {obj.name!r} with edges that do not have two faces"
             raise RefusalError("invalid_geometry", message, "Let the tool reach clearly past the faces that it meets.")
         # The mesh as the person left it stays in the file. The ones between cuts last until it is next loaded.
-        if note_of(obj.data).get("cut") != meshes.summary(obj.data, unit).token:
+        if not meshes.summary(obj.data, unit).is_cut:
             self.journal.set(obj.data, use_fake_user=True)
         self._reshape(obj, mesh, keeps_old=True)
-        self.journal.note(mesh, cut=meshes.summary(mesh, unit).token)
 
     def _put_back(self, facts: Json, shapes: dict[str, Json]) -> None:
         """Takes back a boolean on a person's mesh. Nothing else that is Blender's own can be made again."""
         id, shape = facts["id"], facts["body"].get("shape") if isinstance(facts["body"], dict) else None
         obj, native = self._catalogue.blocks.get(id), shape and shapes[shape["key"]]["native"]
         if obj is not None and native and not is_computed(obj):
-            self._reshape(obj, meshes.with_native(native, self._catalogue.unit), keeps_old=True)
-            now = Reader(self._catalogue).reading(id)
-            if now.get("native", {}).get("state") == facts["native"].get("state"):
+            unit = self._catalogue.unit
+            if mesh := meshes.with_native(native, unit):
+                self._reshape(obj, mesh, keeps_old=True)
+            # A cut that was made again has other triangles. The engine judges whether it is the same shape.
+            is_found = mesh is not None or meshes.summary(obj.data, unit).is_cut
+            state = Reader(self._catalogue).reading(id).get("native", {}).get("state")
+            if is_found and state == facts["native"].get("state"):
                 self._move(id, facts.get("parent"), facts["placement"])
                 self._pending.looks[id] = facts["properties"]
                 return

@@ -61,6 +61,7 @@ def export_glb(catalogue: Catalogue, ids: list[int]) -> str:
         for id in ids:
             stage.add_with_ancestors(catalogue[id])
         stage.name_copies()
+        stage.scene.view_layers[0].update()
         journal.keep(window, "view_layer")
         journal.set(window, scene=stage.scene)
         with _scratch_file("export.glb") as file, bpy.context.temp_override(window=window):

@@ -12,9 +12,9 @@ from typing import Any
 import bpy
 import numpy as np
 
-from semloop_bridge import Json, RefusalError
+from semloop_bridge import Json
 
-from .blocks import Block, digest, remove
+from .blocks import NOTE, Block, digest, note_of, remove
 
 Array = Any
 
@@ -37,7 +37,9 @@ _FIELDS = {
 class Summary:
     token: str
     additions: str
-    """A digest of its UV maps and the like, whatever the order of its polygons."""
+    """A digest of its UV maps and the like. The solver never repeats itself, so a cut has that of what was cut."""
+    is_cut: bool
+    """Whether it is as the solver left it."""
     is_plain: bool
     """Whether semloop made it and nobody has added to it, so that its facets are all there is."""
     is_empty: bool
@@ -128,12 +130,12 @@ def _additions(mesh: Block) -> list[object]:
     for layer in sorted(mesh.attributes, key=lambda layer: layer.name):
         if not layer.name.startswith(".") and layer.name not in ("position", "sharp_face"):
             field, width = _FIELDS.get(layer.data_type, ("", 0))
-            found += [layer.name, width and np.sort(_column(layer.data, field, np.float32, width)).tobytes()]
+            found += [layer.name, width and _column(layer.data, field, np.float32, width).tobytes()]
     for layer in mesh.uv_layers if bpy.app.version < (3, 5) else ():
-        found += [layer.name, np.sort(_column(layer.data, "uv", np.float32, 2)).tobytes()]
+        found += [layer.name, _column(layer.data, "uv", np.float32, 2).tobytes()]
     for items, flag in ((mesh.polygons, "use_smooth"), (mesh.edges, "use_seam"), (mesh.edges, "use_edge_sharp")):
         flags = _column(items, flag, bool)
-        found += [flag, int(flags.sum())] if flags.any() else []
+        found += [flag, flags.tobytes()] if flags.any() else []
     found += [len(mesh.materials)] if len(mesh.materials) > 1 else []
     return found + (mesh.shape_keys.key_blocks.keys() if mesh.shape_keys else [])
 
@@ -149,7 +151,9 @@ def summary(mesh: Block, unit: float) -> Summary:
     elif len(corners) - 2 * len(sizes) > _MOST_TRIANGLES:
         fault = f"it has over {_MOST_TRIANGLES} triangles"
     token = digest(unit, *(column.tobytes() for column in held), *exact, _about(mesh), *additions)
-    return Summary(token, digest(*additions), carried is not None and not additions, len(sizes) == 0, fault)
+    note, is_plain = note_of(mesh), carried is not None and not additions
+    is_cut = note.get("cut") == token
+    return Summary(token, note["additions"] if is_cut else digest(*additions), is_cut, is_plain, len(sizes) == 0, fault)
 
 
 def facets(mesh: Block, unit: float, is_plain: bool) -> Json:
@@ -168,13 +172,9 @@ def facets(mesh: Block, unit: float, is_plain: bool) -> Json:
 
 
 def with_native(native: str, unit: float) -> Block:
-    """The mesh that `facets` gave this native form for."""
+    """The mesh that `facets` gave this native form for; None if Blender no longer holds it."""
     token = base64.b64decode(native).decode()
-    for mesh in bpy.data.meshes:
-        if summary(mesh, unit).token == token:
-            return mesh
-    message = "the mesh to bring back was Blender's own, and Blender no longer holds it"
-    raise RefusalError("unsupported_object_type", message, "Use Blender's own undo, or an earlier copy of the file.")
+    return next((mesh for mesh in bpy.data.meshes if summary(mesh, unit).token == token), None)
 
 
 def combined(target: Block, operation: str, tools: list[Json], unit: float) -> Block:
@@ -215,6 +215,8 @@ def combined(target: Block, operation: str, tools: list[Json], unit: float) -> B
     # The solver gives the tool's faces a slot of their own, with no material.
     while len(result.materials) > len(target.materials):
         result.materials.pop()
+    result.use_fake_user = False
+    result[NOTE] = json.dumps({"cut": summary(result, unit).token, "additions": summary(target, unit).additions})
     return result
 
 
