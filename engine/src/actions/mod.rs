@@ -234,6 +234,8 @@ pub(crate) struct Plan {
     pub then: Option<Sequel>,
     /// Whether it returns to an earlier state, of which locks and counts of solids are a part.
     pub rewinds: bool,
+    /// Whether all that it does is to give the host's own parameters the values in `tables`.
+    pub recomputes: bool,
 }
 
 impl Plan {

@@ -5,9 +5,10 @@ use serde_json::{Value, json};
 
 use super::{Action, Effect, Plan, maker::example_plate};
 use crate::{
-    model::{Change, Model},
+    model::{Change, Model, Tables},
     recipe::Role,
     request::NumberOrText,
+    store::Standing,
     transaction::Scope,
 };
 
@@ -29,26 +30,36 @@ impl Action for Restore {
 
     fn plan(self, scope: &mut Scope) -> Result<Plan> {
         let (standing, earlier) = scope.document().model_at(&self.to.0)?;
-        scope.rewind_recipe(&standing)?;
-        let changes = scope.model().changes_to(&earlier);
-        spare_outside_edits(standing.revision, &earlier, &changes, scope)?;
-        let operations =
-            changes.iter().map(|it| HostOp::restoring(it.id, it.after.as_ref().map(|it| it.facts().clone())));
-        Ok(Plan {
-            operations: operations.collect(),
-            result: changes.iter().map(|change| change.id).collect(),
-            tables: Some(earlier.tables().clone()),
-            rewinds: true,
-            then: None,
-            check: Some(Box::new(move |scope| {
-                let reached = scope.model().fingerprint();
-                scope.checks().subject.clear();
-                scope.checks().equal("model_fingerprint", standing.model_fingerprint, reached);
-                Ok(())
-            })),
-            ..Plan::default()
-        })
+        spare_outside_edits(standing.revision, &earlier, &scope.model().changes_to(&earlier), scope)?;
+        let (now, host_parameters) = (scope.model().tables(), &earlier.tables().host_parameters);
+        if now.host_parameters == *host_parameters {
+            return return_to(standing, &earlier, scope);
+        }
+        // Only the host can make again what follows from its own parameters.
+        let tables = Some(Tables { host_parameters: host_parameters.clone(), ..now.clone() });
+        let recomputed = Plan { tables, recomputes: true, rewinds: true, ..Plan::default() };
+        Ok(recomputed.followed_by(move |scope| return_to(standing, &earlier, scope)))
     }
+}
+
+fn return_to(standing: Standing, earlier: &Model, scope: &mut Scope) -> Result<Plan> {
+    scope.rewind_recipe(&standing)?;
+    let changes = scope.model().changes_to(earlier);
+    let operations = changes.iter().map(|it| HostOp::restoring(it.id, it.after.as_ref().map(|it| it.facts().clone())));
+    Ok(Plan {
+        operations: operations.collect(),
+        result: changes.iter().map(|change| change.id).collect(),
+        tables: Some(earlier.tables().clone()),
+        rewinds: true,
+        then: None,
+        check: Some(Box::new(move |scope| {
+            let reached = scope.model().fingerprint();
+            scope.checks().subject.clear();
+            scope.checks().equal("model_fingerprint", standing.model_fingerprint, reached);
+            Ok(())
+        })),
+        ..Plan::default()
+    })
 }
 
 /// Refuses to undo what a person did, in a live host or in their file.

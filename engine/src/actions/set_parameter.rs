@@ -1,5 +1,5 @@
 use schemars::JsonSchema;
-use semloop_contracts::{OpKind, Result};
+use semloop_contracts::{ErrorKind, HostParameter, OpKind, Result};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -53,6 +53,9 @@ impl Action for SetParameter {
     }
 
     fn plan(self, scope: &mut Scope) -> Result<Plan> {
+        if let Some(known) = scope.host_parameter(&self.name).cloned() {
+            return self.plan_in_host(&known, scope);
+        }
         expression::check_parameter_name(&self.name)?;
         let (expression, mut tables) = (self.value.parse()?, scope.model().tables().clone());
         let quantity = expression.evaluate(scope.unit, &|name| tables.parameters.lookup(name))?;
@@ -64,5 +67,28 @@ impl Action for SetParameter {
         let source = (!is_plain).then(|| (expression.text().to_owned(), scope.unit));
         scope.rebuild_users_of(tables.parameters.set(&self.name, Parameter { kind, value, source })?);
         Ok(Plan { tables: Some(tables), ..Plan::default() })
+    }
+}
+
+impl SetParameter {
+    /// The host is given a plain value, since it cannot follow semloop's parameters.
+    fn plan_in_host(self, known: &HostParameter, scope: &Scope) -> Result<Plan> {
+        let (expression, before, kind) = (self.value.parse()?, scope.model().clone(), Parameter::in_host(known).kind);
+        if self.kind.is_some_and(|given| given != kind) || !expression.parameters().is_empty() {
+            return Err(ErrorKind::InvalidArgument
+                .because(format!(
+                    "`{}` is the host's own parameter, which keeps its kind and names no other",
+                    self.name
+                ))
+                .with_hint("Give a number, with or without a unit, and leave out `kind`."));
+        }
+        let value = expression.require(scope.quantity(&expression)?, kind)? * kind.scale(scope.unit);
+        let value = if kind == Measure::Angle { value.to_radians() } else { value };
+        let mut tables = before.tables().clone();
+        tables.host_parameters.insert(self.name, HostParameter { value, kind: known.kind, expression: None });
+        Ok(Plan { tables: Some(tables), recomputes: true, ..Plan::default() }.followed_by(move |scope| {
+            let changed = before.changes_to(scope.model()).into_iter().filter(|change| change.after.is_some());
+            Ok(Plan { result: changed.map(|change| change.id).collect(), ..Plan::default() })
+        }))
     }
 }

@@ -7,6 +7,7 @@ use serde_json::{Map, Value, json};
 
 use super::{Call, Paging, View, queries::Question};
 use crate::{
+    model::Parameter,
     receipts,
     recipe::{Link, RecipeStep, Role, library},
     request::Target,
@@ -27,11 +28,18 @@ impl Call for Parameters {
 
     fn run(self, view: &mut View) -> Result<Value> {
         let state = view.refresh()?;
-        let all = &state.model.tables().parameters.0;
-        let (parameters, next) = self.paging.by_offset(all, |(name, parameter)| {
+        let tables = state.model.tables();
+        let own = tables.parameters.0.iter().map(|(name, parameter)| (name, parameter.clone(), None));
+        let hosts = tables.host_parameters.iter().map(|(name, row)| (name, Parameter::in_host(row), Some(row)));
+        let all: Vec<_> = own.chain(hosts).collect();
+        let (parameters, next) = self.paging.by_offset(&all, |(name, parameter, in_host)| {
             let mut row = json!({"name": name, "kind": parameter.kind, "value": parameter.value_in(view.unit)});
             if let Some((text, unit)) = &parameter.source {
                 (row["expression"], row["expression_unit"]) = (json!(text), json!(unit));
+            }
+            if let Some(in_host) = in_host {
+                let expression = in_host.expression.as_ref().map(|text| wording::excerpt(text, 200));
+                (row["in_host"], row["host_expression"]) = (json!(true), json!(expression));
             }
             row
         })?;

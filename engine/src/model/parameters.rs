@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use semloop_contracts::{ErrorKind, Result, Unit, limits::MAX_PARAMETERS};
+use semloop_contracts::{ErrorKind, HostParameter, HostQuantity, Result, Unit, limits::MAX_PARAMETERS};
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -21,6 +21,16 @@ pub struct Parameter {
 }
 
 impl Parameter {
+    /// A host's own parameter in these terms. Its expression is in another language.
+    pub fn in_host(&HostParameter { value, kind, .. }: &HostParameter) -> Self {
+        let (kind, value) = match kind {
+            HostQuantity::Length => (Measure::Length, value),
+            HostQuantity::Angle => (Measure::Angle, value.to_degrees()),
+            HostQuantity::Number => (Measure::Number, value),
+        };
+        Self { kind, value, source: None }
+    }
+
     pub fn value_in(&self, unit: Unit) -> f64 {
         unit.report(self.value, i32::from(self.kind == Measure::Length))
     }

@@ -13,6 +13,7 @@ mod part;
 mod prediction;
 mod probes;
 mod rebuild;
+mod recompute;
 mod replay;
 mod scope;
 mod stage;
@@ -264,6 +265,9 @@ impl<'a> Transaction<'a> {
 
     /// Applies one part of a step, and checks its effect.
     fn perform(&mut self, mut plan: Plan, run: &Run) -> Result<()> {
+        if plan.recomputes {
+            return self.recompute(&plan, run);
+        }
         let before = self.model.clone();
         plan.operations = structure::nested(plan.operations, self.context);
         self.admit(&plan, run.covered)?;

@@ -106,7 +106,9 @@ impl Transaction<'_> {
             };
         };
         if step.action.role == Role::Revises && !self.defers_rebuild && self.part.is_none() {
-            (result, is_checked_within) = (self.rebuild(run)?, true);
+            let rebuilt = self.rebuild(run)?;
+            result.retain(|id| !rebuilt.contains(id));
+            (result, is_checked_within) = ([result, rebuilt].concat(), true);
         }
         let expect = step.expectation(&|expression, measure| self.evaluate(expression, measure))?;
         if !is_checked_within && !expect.as_ref().is_some_and(Expect::states_solids) {

@@ -140,6 +140,9 @@ class Program:
 
     def _recompute(self):
         tables, names = self.window.document["tables"], {it["properties"].get("name") for it in self.objects}
+        for row in tables["parameters"].values():
+            if row.get("expression") == "2 * width":
+                row["value"] = 2 * tables["parameters"]["width"]["value"]
         for thing in self.objects:
             if "tag" in thing["properties"]:
                 tables["tags"].setdefault(thing["properties"]["tag"], {})

@@ -1,6 +1,7 @@
 """The engine beside a person, in the program of program.py."""
 
 import json
+import math
 import subprocess
 import sys
 import unittest
@@ -260,6 +261,55 @@ class Tables(Live):
         server.call("recover", mode="rebuild")
         server.commit(box("b"))
         self.assertEqual(self.person.names(), ["a", "b", "pad"])
+
+
+class HostParameters(Live):
+    def setUp(self):
+        super().setUp()
+        parameters = {
+            "width": {"value": 20, "kind": "length", "expression": "20 mm"},
+            "length": {"value": 40, "kind": "length", "expression": "2 * width"},
+            "tilt": {"value": math.pi / 2, "kind": "angle"},
+        }
+        self.person("set_table", parameters=parameters)
+        self.person("add", thing=persons_object("pad", length="length"))
+        self.server = self.serve()
+
+    def values(self):
+        return {row["name"]: row["value"] for row in self.server.query("parameters")["parameters"]}
+
+    def test_the_host_recomputes_and_a_restore_has_it_go_back(self):
+        self.assertEqual(self.values(), {"length": 40, "tilt": 90, "width": 20})
+        start = self.server.commit(box("a"))["context"]
+        wider = {**step("set_parameter", name="width", value="1 in"), "expect": {"volume": 50.8 * 200}}
+        receipt = self.server.commit(step("set_parameter", name="tilt", value=45), wider)
+        self.assertEqual(receipt["affected"]["modified"], [1])
+        self.assertEqual(self.values(), {"length": 50.8, "tilt": 45, "width": 25.4})
+        self.assertAlmostEqual(self.person.sees()["tables"]["parameters"]["tilt"]["value"], math.pi / 4)
+        self.assertEqual(self.server.context(), receipt["context"])
+        self.server.call("restore", to=start["revision"])
+        self.assertEqual((self.server.state("pad")["volume"], self.values()["tilt"]), (8000, 90))
+        self.assertEqual(self.person.sees()["tables"]["parameters"]["width"]["expression"], "20 mm")
+        self.site.cli("verify", "model.semloop")
+
+    def test_a_value_that_is_wrong_for_the_design_is_rolled_back(self):
+        wider = step("set_parameter", name="width", value=30)
+        for kind, *steps in (
+            ("validation_failed", step("set_parameter", name="width", value=-1)),
+            ("validation_failed", {**wider, "expect": {"volume": 8000}}),
+            ("locked_object", step("set_properties", target="pad", locked=True), wider),
+            ("rule_violated", step("set_rule", name="r", kind="envelope", min=[0, 0, 0], max=[50, 50, 50]), wider),
+        ):
+            self.assertTrue(self.server.refuses(kind, *steps)["rollback"]["verified"])
+        self.server.refuses("invalid_argument", step("set_parameter", name="width", value="30 deg"))
+        self.assertEqual((self.values()["width"], self.server.state("pad")["volume"]), (20, 8000))
+
+    def test_what_a_person_changed_needs_a_guard_here_too(self):
+        self.server.context()
+        self.person("change", name="pad", placement=AT_70)
+        wider = step("set_parameter", name="width", value=30)
+        self.server.refuses("stale_entity_state", wider)
+        self.server.commit(wider, if_context=self.server.context())
 
 
 class Trials(Live):
