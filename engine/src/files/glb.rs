@@ -13,6 +13,9 @@ use serde_json::Value;
 
 const TRIANGLES: u64 = 4;
 
+/// Reads one number of an accessor.
+type Component = fn(&[u8]) -> Option<f64>;
+
 struct Glb<'a> {
     json: Value,
     binary: &'a [u8],
@@ -84,7 +87,7 @@ impl Glb<'_> {
     fn numbers(&self, accessor: &Value, width: usize) -> Option<Vec<f64>> {
         let accessor = self.json["accessors"].get(index(accessor)?).filter(|it| it.get("sparse").is_none())?;
         let view = &self.json["bufferViews"][index(&accessor["bufferView"])?];
-        let (size, read): (usize, fn(&[u8]) -> Option<f64>) = match accessor["componentType"].as_u64()? {
+        let (size, read): (usize, Component) = match accessor["componentType"].as_u64()? {
             5121 => (1, |bytes| Some((*bytes.first()?).into())),
             5123 => (2, |bytes| Some(u16::from_le_bytes(*bytes.first_chunk()?).into())),
             5125 => (4, |bytes| Some(u32::from_le_bytes(*bytes.first_chunk()?).into())),
