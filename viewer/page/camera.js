@@ -12,6 +12,8 @@ const VIEWS = {
 
 /** The share of the view that fitted parts take. */
 const FILL = 0.84;
+/** In CSS pixels: the height that the buttons above and below take. */
+const BARS = 104;
 
 export const dot = (one, two) => one[0] * two[0] + one[1] * two[1] + one[2] * two[2];
 export const minus = (one, two) => one.map((value, axis) => value - two[axis]);
@@ -64,6 +66,10 @@ export class Camera {
   fit(bounds, width, height) {
     const [across, down] = this.axes.map((axis) => dot(axis.map(Math.abs), size(bounds)));
     this.target = center(bounds);
-    this.grain = clamp(Math.max(across / width, down / height) / FILL, 1e-6, 1e6);
+    this.grain = clamp(
+      Math.max(across / width / FILL, down / Math.max(height / 2, Math.min(FILL * height, height - BARS))),
+      1e-6,
+      1e6,
+    );
   }
 }

@@ -84,7 +84,7 @@ impl Look {
             labels,
             highlights: marks::highlights(self.highlight.as_deref().unwrap_or_default(), &scenery, document, scale)?,
             change: contrast.map(change).transpose()?,
-            title: titles.join(", "),
+            title: titles.join("  |  "),
         };
         let picture =
             if self.is_sheet() { Picture::sheet(&subject, &options) } else { Picture::of(&subject, &options) };
