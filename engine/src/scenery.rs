@@ -30,6 +30,15 @@ pub struct Contrast {
 
 impl Scenery {
     pub fn of(model: &Model, targets: Option<&[Target]>) -> Result<Self> {
+        let mut scenery = Self::without_sketches(model, targets)?;
+        match targets {
+            Some(targets) => scenery.parts.extend(model.sketches_among(targets)?),
+            None => scenery.parts.extend(model.sketches().filter(|at| !at.hidden)),
+        }
+        Ok(scenery)
+    }
+
+    pub(crate) fn without_sketches(model: &Model, targets: Option<&[Target]>) -> Result<Self> {
         Ok(Self { parts: model.shown(targets)?, model: model.clone() })
     }
 
@@ -45,8 +54,8 @@ impl Scenery {
             let known =
                 |ids: &Vec<EntityId>| Vec::from_iter(ids.iter().filter_map(|id| Some(model.get(*id)?.id.into())));
             let scenery = Self::of(model, ids.as_ref().map(known).as_deref())?;
-            let all =
-                scenery.parts.iter().filter_map(material).chain(model.scene().iter().filter_map(material)).collect();
+            let hidden_too = model.scene().into_iter().chain(model.sketches()).filter_map(|at| material(&at));
+            let all = scenery.parts.iter().filter_map(material).chain(hidden_too).collect();
             Ok((scenery, all))
         };
         let ((mut gone, had), (now, has)) = (side(earlier)?, side(later)?);

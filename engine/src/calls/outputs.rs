@@ -155,7 +155,9 @@ impl ModelExport {
     }
 
     fn scenery(&self, view: &View) -> Result<Scenery> {
-        let scenery = Scenery::of(&view.state.model, self.targets.as_deref())?;
+        // A sketch that nobody asked for would be cut along with the part.
+        let gather = if self.is_flat() && self.targets.is_some() { Scenery::of } else { Scenery::without_sketches };
+        let scenery = gather(&view.state.model, self.targets.as_deref())?;
         if scenery.parts.is_empty() { Err(nothing_to_export()) } else { Ok(scenery) }
     }
 }

@@ -105,9 +105,7 @@ impl Look {
         result: &mut Value,
     ) -> Result<(Scenery, Option<Contrast>, Vec<String>)> {
         let Some(Span { from, to }) = &self.diff else {
-            let mut scenery = Scenery::of(&view.state.model, targets)?;
-            scenery.parts.extend(scenery.model.sketches_among(targets.unwrap_or_default())?);
-            return Ok((scenery, None, Vec::new()));
+            return Ok((Scenery::of(&view.state.model, targets)?, None, Vec::new()));
         };
         let (document, now) = (view.engine.document(), view.state.standing.revision_name());
         let (from, earlier) = document.model_at(&from.0)?;

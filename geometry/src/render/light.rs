@@ -12,6 +12,7 @@ pub(super) const RULE: Colour = [214, 217, 223];
 /// for the sake of people who confuse the two.
 pub(super) const GREY: Colour = [222, 225, 230];
 pub(super) const ADDED: Colour = [52, 205, 150];
+pub(super) const ADDED_INK: Colour = [10, 150, 100];
 pub(super) const REMOVED: Colour = [255, 84, 56];
 pub(super) const REMOVED_INK: Colour = [190, 44, 24];
 pub(super) const TOUCHED: Colour = [250, 208, 96];

@@ -37,7 +37,12 @@ pub(super) fn pieces(ends: [DVec3; 2], lens: Option<Lens>, longest: f64) -> impl
 }
 
 /// `shows` says whether a point, in pixels, is in sight.
-pub(super) fn draw(figures: &[Figure], canvas: &mut Canvas, ink: Colour, shows: impl Fn(DVec3) -> bool) {
+pub(super) fn draw<'a>(
+    figures: impl IntoIterator<Item = &'a Figure>,
+    canvas: &mut Canvas,
+    ink: Colour,
+    shows: impl Fn(DVec3) -> bool,
+) {
     let (width, longest) = (width(canvas), canvas.size().as_dvec2().length());
     let mut stencil = Stencil::new(canvas.size());
     for figure in figures {

@@ -6,8 +6,13 @@ use glam::{DMat3, DVec3, UVec2};
 use semloop_contracts::{Bounds, Unit};
 
 use super::{
-    Camera, Cut, Options, Picture, Subject, camera::Viewport, canvas::Canvas, change::Gauge, highlight, labels, light,
-    lines, overlay, raster::Raster, scene::Scene,
+    Camera, Cut, Options, Picture, Subject,
+    camera::Viewport,
+    canvas::Canvas,
+    change::Gauge,
+    highlight, labels, light, lines, overlay,
+    raster::Raster,
+    scene::{Figure, Scene},
 };
 
 pub(super) struct Stage<'a> {
@@ -94,23 +99,25 @@ impl<'a> Stage<'a> {
             });
         }
         raster.paint(canvas);
-        if let Some(change) = change {
-            let come = figures.iter().filter(|figure| change.come.contains(&figure.item));
-            let gauge = Gauge::new(&raster.grid, &gone, come);
+        let (shows, is_wire) = (|point| raster.shows(point), |figure: &&Figure| figure.model.triangles.is_empty());
+        let has_come = |figure: &&Figure| change.as_ref().is_some_and(|change| change.come.contains(&figure.item));
+        if change.is_some() {
+            let gauge = Gauge::new(&raster.grid, &gone, figures.iter().filter(has_come));
             gauge.paint(&raster, canvas);
-            lines::draw(&gone, canvas, light::REMOVED_INK, |point| gauge.borders_removal(point) && raster.shows(point));
+            lines::draw(&gone, canvas, light::REMOVED_INK, |point| gauge.borders_removal(point) && shows(point));
+            lines::draw(gone.iter().filter(is_wire), canvas, light::REMOVED_INK, shows);
+            lines::draw(figures.iter().filter(is_wire).filter(has_come), canvas, light::ADDED_INK, shows);
         }
-        lines::draw(&figures, canvas, light::INK, |point| raster.shows(point));
+        lines::draw(figures.iter().filter(|it| !(is_wire(it) && has_come(it))), canvas, light::INK, shows);
         highlight::draw(highlights, &figures, viewport, cut, &raster, canvas);
         labels::draw(labels, &raster, canvas)
     }
 
     fn annotate(&self, canvas: &mut Canvas) {
         let Subject { items, change, title, .. } = self.subject;
-        let bounds = match change {
-            Some(_) => Scene::new(items).bounds(DMat3::IDENTITY),
-            None => self.scene.bounds(DMat3::IDENTITY),
-        };
+        // Sketches and stray lines are not part of the size, unless they are all there is.
+        let surfaces = Scene::new(items.iter().filter(|item| !item.shape.mesh().triangles.is_empty()));
+        let bounds = surfaces.bounds(DMat3::IDENTITY).or_else(|| Scene::new(items).bounds(DMat3::IDENTITY));
         if let Some(bounds) = bounds {
             overlay::caption(canvas, &overlay::size_text(bounds.size(), self.unit));
         }

@@ -1,7 +1,7 @@
 //! Sections and outlines as SVG and DXF, which are published only after they have been read back and measured.
 
 use glam::{DVec2, DVec3};
-use semloop_contracts::{Bounds, ErrorKind, Plane, Result, Shape, limits::MAX_TRIANGLES};
+use semloop_contracts::{Body, Bounds, ErrorKind, Plane, Result, Shape, limits::MAX_TRIANGLES};
 use semloop_geometry::{
     files::flat::{self, Figure, Format, Style},
     mesh,
@@ -46,6 +46,8 @@ impl Look {
                 .because("the file was not kept, because it did not read back as it was written")
         })?;
         staged.publish()?;
+        // Nothing records how far the strokes of a sketch are from its curves.
+        let has_sketch = scenery.parts.iter().any(|at| matches!(at.entity.body, Body::Sketch(_)));
         let sum = |figure: fn(&Section) -> f64| found.iter().map(|it| figure(&it.lines)).sum::<f64>();
         let lengths = |point: DVec2| point.to_array().map(|length| unit.report(length, 1));
         let [x_axis, y_axis] = [plane.x_axis, plane.y_axis()].map(|axis| Scale::MM.unit.report_point(axis));
@@ -62,7 +64,7 @@ impl Look {
             "area": unit.report(sum(Section::area), 2),
             "length": unit.report(sum(Section::length), 1),
             "bounds": {"min": lengths(low), "max": lengths(high), "size": lengths(high - low)},
-            "accuracy": {"length": unit.report_bound(accuracy, 1)},
+            "accuracy": (!has_sketch).then(|| json!({"length": unit.report_bound(accuracy, 1)})),
         }))
     }
 

@@ -78,7 +78,7 @@ pub(super) fn highlights(
     for mark in marks {
         let entity = scenery.model.find(mark.target())?;
         let (picked, mut is_shown) = (mark.pick(entity, document, scale)?, false);
-        for place in scenery.model.shown(Some(&[entity.id.into()]))? {
+        for place in Scenery::of(&scenery.model, Some(&[entity.id.into()]))?.parts {
             // A loose face or edge is a piece of its container's drawing.
             let container = || positions.get(&place.path).filter(|_| entity.is_loose());
             let Some(&position) = positions.get(&whole_route(&place)).or_else(container) else { continue };
