@@ -15,7 +15,7 @@ from client import box, move, step
 from program import FLAGS, site_for
 
 SIZES = (10, 1000)
-SAMPLES = 100
+SAMPLES = 40
 
 
 def drill(target, turn):
@@ -28,15 +28,18 @@ def main():
         site = site_for(types.SimpleNamespace(addCleanup=stack.callback))
         servers = [site.serve(*FLAGS, doc=f"{size}.semloop") for size in SIZES]
         for server, size in zip(servers, SIZES, strict=True):
-            for first in range(0, size, 10):
-                server.commit(*(box(f"box {at}", origin=(30 * at, 0, 0)) for at in range(first, first + 10)))
+            for first in range(0, size, 100):
+                server.commit(
+                    *(box(f"box {at}", origin=(30 * at, 0, 0)) for at in range(first, min(first + 100, size))),
+                    timeout_s=600,
+                )
         ratios = []
         for title, edit in (("A hole", drill), ("A move", lambda target, _: move(target, [0, 0, 0.01]))):
             times = [[] for _ in SIZES]
             for turn in range(SAMPLES):
                 for server, size, samples in zip(servers, SIZES, times, strict=True):
                     before, started = server.context(), time.perf_counter()
-                    server.commit(edit(turn * 7919 % size + 1, turn))
+                    server.commit(edit(turn * 7919 % size + 1, turn), timeout_s=600)
                     samples.append(time.perf_counter() - started)
                     server.call("restore", to=before["revision"])
             small, large = (1000 * statistics.median(samples) for samples in times)

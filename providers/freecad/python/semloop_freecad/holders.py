@@ -13,7 +13,7 @@ from semloop_figures import is_rigid, matrix
 
 from . import marks, spatial, trees
 from .index import Index
-from .marks import Object
+from .marks import Object, kind_of
 from .workshop import Workshop
 
 _NAMES = {"shape": "Solid", "group": "Group", "definition": "Definition"}
@@ -25,10 +25,6 @@ def kept_whole(obj: Object, why: str) -> RefusalError:
         f"{obj.Label!r} {why}",
         "A person's work is never removed or overwritten from here. Change it in FreeCAD, or work on a copy.",
     )
-
-
-def kind_of(body: Json | str) -> str:
-    return body if isinstance(body, str) else next(iter(body))
 
 
 class Holders:

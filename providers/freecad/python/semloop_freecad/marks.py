@@ -47,6 +47,10 @@ def has_role(obj: Object | None, role: str) -> bool:
     return obj is not None and (read(obj) or {}).get("role") == role
 
 
+def kind_of(body: Json | str) -> str:
+    return body if isinstance(body, str) else next(iter(body), "")
+
+
 def record(obj: Object) -> Json | None:
     """The mark of an object that stands for an entity, unless a person has made it into something else."""
     mark = read(obj)
@@ -56,7 +60,7 @@ def record(obj: Object) -> Json | None:
         content = content_of(obj)
         if content is None or obj.ElementCount or not obj.LinkTransform:
             return None
-        if content.isDerivedFrom("App::Part") == (mark["body"] == "shape"):
+        if content.isDerivedFrom("App::Part") != (kind_of(mark["body"]) in ("group", "definition", "instance")):
             return None
     return mark
 

@@ -11,9 +11,9 @@ from semloop_meshes import OpenMesh, defect
 
 from . import bodies, booleans, makers, marks, profiles, reshaping, shapes, spatial, trees
 from .bodies import Body, ExactBody
-from .holders import Holders, kept_whole, kind_of, require_unbound
+from .holders import Holders, kept_whole, require_unbound
 from .index import Index
-from .marks import Object
+from .marks import Object, kind_of
 from .readings import Reader
 from .spatial import vector
 from .workshop import Workshop, shape_of
