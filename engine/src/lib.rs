@@ -18,6 +18,7 @@ pub mod request;
 pub mod rules;
 pub mod scenery;
 mod selector;
+mod specimens;
 pub mod store;
 mod surfaces;
 mod ticket;

@@ -5,6 +5,7 @@ pub mod clip;
 pub mod facet;
 pub mod files;
 pub mod ideal;
+pub mod inspect;
 pub mod instances;
 pub mod loose;
 pub mod matching;

@@ -17,6 +17,7 @@ use edges::Edges;
 pub use edges::separated;
 pub(crate) use polygons::add_polygon;
 pub use polygons::from_polygons;
+pub(crate) use sets::Sets;
 pub(crate) use weld::adjoining;
 
 /// What a mesh measures where it stands.
@@ -64,6 +65,16 @@ pub fn open_edges(mesh: &Mesh) -> usize {
 /// The triangles of each edge-connected piece, in order. Solids that touch come out as separate closed shells.
 pub fn shells(mesh: &Mesh) -> Vec<Vec<u32>> {
     Edges::of(mesh).shells(mesh)
+}
+
+/// For each triangle, the one across the side that starts at each of its corners.
+pub(crate) fn neighbours(mesh: &Mesh) -> Vec<[Option<u32>; 3]> {
+    let mut across = vec![[None; 3]; mesh.triangles.len()];
+    Edges::of(mesh).for_each_pair(mesh, |one, two| {
+        across.as_flattened_mut()[one.start()] = Some(two.triangle());
+        across.as_flattened_mut()[two.start()] = Some(one.triangle());
+    });
+    across
 }
 
 /// Welds the mesh, drops what is collapsed or unused, and turns it outward.

@@ -4,10 +4,12 @@
 
 mod cells;
 mod climb;
+mod difference;
 mod distance;
 mod index;
 mod overlap;
 mod placed;
+mod ray;
 mod self_contact;
 mod sheets;
 pub(crate) mod triangle;
@@ -18,7 +20,7 @@ use semloop_contracts::Mesh;
 
 pub use self::index::Index;
 use self::placed::Placed;
-pub(crate) use self::self_contact::self_contact;
+pub(crate) use self::{difference::Overlay, ray::Hit, self_contact::self_contact};
 
 #[derive(Clone, Copy)]
 pub struct Body<'a> {

@@ -66,7 +66,7 @@ pub fn cut(mesh: &Mesh, placement: &DAffine3, plane: &Plane) -> Section {
 }
 
 /// Where a triangle passes z = 0, with its material on the left.
-fn segment(corners: [DVec3; 3]) -> Option<[DVec2; 2]> {
+pub(crate) fn segment(corners: [DVec3; 3]) -> Option<[DVec2; 2]> {
     // Always reckoned from the upper end, so that both triangles at an edge get the same point, bit for bit.
     let crossing = |up: DVec3, down: DVec3| (up + (down - up) * (up.z / (up.z - down.z))).truncate() + 0.0;
     let (mut start, mut end) = (None, None);

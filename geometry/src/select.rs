@@ -12,7 +12,7 @@ use semloop_contracts::{Bounds, FacedMesh, Mesh, Surface};
 pub use self::{
     edge_filter::EdgeFilter,
     edges::{Chain, Curve, Section, edges, without_seams},
-    surface::{distance_to_surface, outward_normal, placed_surface, radius, same_surface},
+    surface::{distance_to_surface, gap_to_surface, outward_normal, placed_surface, radius, same_surface},
 };
 use crate::proximity::triangle::{self, Triangle};
 

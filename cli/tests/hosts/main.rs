@@ -6,6 +6,7 @@ mod bridges;
 #[path = "../cdt/client.rs"]
 mod cdt;
 mod exact;
+mod outside_holes;
 mod scripts;
 mod suites;
 #[path = "../support/mod.rs"]
@@ -51,6 +52,8 @@ fn main() {
         .chain(needing(has_python.is_some(), suites::trials()))
         .chain(needing(has_exact.is_some(), exact::trials()))
         .chain(needing(has_exact.is_some(), agreement::trials()))
+        .chain(needing(has_exact.is_some() && support::outside_data().is_dir(), outside_holes::in_step_files()))
+        .chain(needing(support::outside_data().is_dir(), outside_holes::in_mesh_files()))
         .chain(needing(has_exact.is_some() && cfg!(target_os = "linux"), scripts::trials()))
         .chain(exact::trials_without_the_host());
     libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit();

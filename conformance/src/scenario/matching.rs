@@ -124,6 +124,17 @@ impl Matcher<'_> {
             ("count", found) => found.as_array().map(|items| items.len() as f64) == Some(self.number(operand)?),
             ("at_least", found) => found.as_f64() >= Some(self.number(operand)?),
             ("at_most", found) => found.as_f64().unwrap_or(f64::INFINITY) <= self.number(operand)?,
+            ("within", found) => {
+                let tolerance = self.number(&operand[1])?;
+                let is_close = |found: &Value, wanted| {
+                    self.number(wanted).map(|wanted| found.as_f64().is_some_and(|it| (it - wanted).abs() <= tolerance))
+                };
+                match operand[0].as_array() {
+                    Some(point) => (point.iter().enumerate())
+                        .try_fold(true, |all, (at, wanted)| is_close(&found[at], wanted).map(|close| all && close))?,
+                    None => is_close(found, &operand[0])?,
+                }
+            }
             ("contains", Value::Array(items)) => {
                 let each = (0..items.len()).map(|at| self.holds(operand, &place.child(&at.to_string())));
                 each.collect::<Finding<Vec<_>>>()?.iter().any(Result::is_ok)
@@ -171,6 +182,8 @@ mod tests {
             json!({"size": {"$not": "@missing"}}),
             json!({"size": {"$unknown": 3}}),
             json!({"ids": [1]}),
+            json!({"idz": {"$within": [0, 1]}}),
+            json!({"ids": {"$within": [[1, 2.2], 0.1]}}),
         ];
         for wanted in slips {
             assert!(!passes(wanted.clone(), &found), "{wanted}");

@@ -38,7 +38,7 @@ fn show(entry: &Entry) -> Value {
 }
 
 /// One page through lists laid end to end, with a key for each list. `item` takes a list's number and a position.
-fn page_of_lists<const N: usize>(
+pub(super) fn page_of_lists<const N: usize>(
     lists: [(&str, usize); N],
     paging: &Paging,
     reserved: usize,

@@ -7,6 +7,7 @@ mod entities;
 mod help;
 mod history;
 mod host_files;
+mod inspect;
 mod looking;
 mod outputs;
 mod pictures;

@@ -116,6 +116,7 @@ pub fn limits() -> BTreeMap<String, Value> {
         ("max_steps", json!(limits::MAX_STEPS)),
         ("max_new_entities", json!(limits::MAX_NEW_ENTITIES)),
         ("max_triangles", json!(limits::MAX_TRIANGLES)),
+        ("max_inspected_triangles", json!(semloop_geometry::inspect::MAX_INSPECTED_TRIANGLES)),
         ("max_nesting", json!(limits::MAX_NESTING)),
         ("max_occurrences", json!(limits::MAX_OCCURRENCES)),
         ("max_holes", json!(limits::MAX_HOLES)),

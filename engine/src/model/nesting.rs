@@ -261,6 +261,15 @@ impl Model {
         found
     }
 
+    /// All that an entity shows, once, in its parent's frame.
+    pub(crate) fn shown_by(&self, entity: &Arc<Entity>) -> Vec<Occurrence> {
+        let holders = std::iter::successors(Some(entity), |inner| self.get(inner.parent?)).take(MAX_NESTING + 1);
+        let material = holders.filter_map(|holder| holder.properties.material.clone()).next();
+        let mut found = Vec::new();
+        self.collect(Occurrence { material, ..enter(None, entity) }, &mut found);
+        found
+    }
+
     /// Everything in the scene, hidden or not.
     pub fn scene(&self) -> Vec<Occurrence> {
         let mut found = Vec::new();

@@ -5,6 +5,7 @@ use semloop_contracts::{Bounds, ErrorKind, Measures, Result};
 use super::{
     OwnerRules, Rule,
     case::{Breach, Case, Stir, members},
+    form,
     mass::Scales,
     protection,
     spacing::Spacing,
@@ -75,6 +76,11 @@ impl Inspector {
             }
             Rule::NoInterference { among } => {
                 self.spacing.no_interference(among.as_deref().unwrap_or_default(), case, scope)
+            }
+            Rule::Holes { target, limits } => limits.find_breach(target, case, scope),
+            Rule::WallThickness { target, min } => {
+                let subjects = case.subjects(target.as_slice())?.into_values().map(|at| [at]);
+                case.first_worse(subjects, scope, |[at], model, scope| form::too_thin(at, *min, model, scope))
             }
             Rule::Mass { target, max, density } => {
                 let scales = self.scales_for(target, if case.is_new { case.after } else { case.before })?;

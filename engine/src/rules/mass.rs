@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use semloop_contracts::Result;
+use semloop_contracts::{ErrorKind, Result};
 use semloop_geometry::mesh;
 
 use super::case::{Breach, Stir, all_under, covers};
@@ -95,12 +95,7 @@ impl Scales {
         for (stuff, grains) in &self.grains {
             let known = match stuff {
                 Stuff::OpenMesh => Err("an open mesh has no mass to check".to_owned()),
-                Stuff::Solid(material) => density.or_else(|| self.density_of(material.as_deref()?)).ok_or_else(|| {
-                    let what =
-                        material.as_ref().map_or("a solid without a material".to_owned(), |name| format!("{name:?}"));
-                    let names = wording::list(DENSITIES.map(|(name, _)| name), DENSITIES.len());
-                    format!("the density of {what} is not known; give the rule or the material a `density`, or use one of: {names}")
-                }),
+                Stuff::Solid(material) => density_of(material.as_deref(), density, &self.model),
             };
             mass += *grains as f64 * GRAIN_MM3 * 1e-9 * known.clone().unwrap_or(UNKNOWN_DENSITY);
             unknown = unknown.or(known.err());
@@ -110,10 +105,26 @@ impl Scales {
         let message = unknown.or_else(|| (mass > max * (1.0 + RELATIVE)).then(heavy))?;
         Some(Breach { excess: mass / max, message })
     }
+}
 
-    fn density_of(&self, material: &str) -> Option<f64> {
-        self.model.tables().materials.get(material).and_then(|known| known.density).or_else(|| typical(material))
-    }
+/// The density in kg/m³ of what stands at a place, unless one is `given`; or why it is not known.
+pub(crate) fn density_at(at: &Occurrence, given: Option<f64>, model: &Model) -> std::result::Result<f64, String> {
+    density_of(at.material.as_deref(), given, model)
+}
+
+fn density_of(material: Option<&str>, given: Option<f64>, model: &Model) -> std::result::Result<f64, String> {
+    let own = || model.tables().materials.get(material?)?.density;
+    given.or_else(own).or_else(|| typical(material?)).ok_or_else(|| {
+        let what = material.map_or("a solid without a material".to_owned(), |name| format!("{name:?}"));
+        let names = wording::list(DENSITIES.map(|(name, _)| name), DENSITIES.len());
+        format!("the density of {what} is not known; give a `density`, here or to the material, or use one of: {names}")
+    })
+}
+
+pub(crate) fn check_density(density: f64) -> Result<f64> {
+    let wrong =
+        || ErrorKind::InvalidArgument.because("`density` is in kg/m³, and must be positive and under a million");
+    (density > 0.0 && density < 1e6).then_some(density).ok_or_else(wrong)
 }
 
 fn typical(material: &str) -> Option<f64> {

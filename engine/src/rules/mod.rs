@@ -1,6 +1,7 @@
 //! Standing rules: what they say, and how requests and the owner's file give them.
 
 mod case;
+mod form;
 mod inspector;
 mod mass;
 mod protection;
@@ -13,7 +14,11 @@ use semloop_contracts::{Bounds, ErrorKind, Result, Unit};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-pub(crate) use self::inspector::Inspector;
+use self::form::HoleLimits;
+pub(crate) use self::{
+    inspector::Inspector,
+    mass::{check_density, density_at},
+};
 use crate::{
     request::{Length, Point, Scale, Target, check_label, decode, schema::schema_of},
     selector::FaceSelector,
@@ -44,6 +49,14 @@ pub enum Rule {
     Protect {
         target: Target,
     },
+    Holes {
+        target: Option<Target>,
+        limits: HoleLimits,
+    },
+    WallThickness {
+        target: Option<Target>,
+        min: f64,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -58,7 +71,10 @@ impl Rule {
         match self {
             Self::Clearance { between, .. } => between.iter().map(|side| &side.target).collect(),
             Self::NoInterference { among } => among.iter().flatten().collect(),
-            Self::Envelope { target, .. } | Self::Mass { target, .. } => target.iter().collect(),
+            Self::Envelope { target, .. }
+            | Self::Mass { target, .. }
+            | Self::Holes { target, .. }
+            | Self::WallThickness { target, .. } => target.iter().collect(),
             Self::Protect { target } => vec![target],
         }
     }
@@ -85,6 +101,11 @@ impl Rule {
             }
             Self::Mass { target, max, density } => json!({"target": target, "max": max, "density": density}),
             Self::Protect { target } => json!({"target": target}),
+            Self::Holes { target, limits: HoleLimits { count, diameter, min, max } } => {
+                let [diameter, min, max] = [diameter, min, max].map(length);
+                json!({"target": target, "count": count, "diameter": diameter, "min": min, "max": max})
+            }
+            Self::WallThickness { target, min } => json!({"target": target, "min": unit.report(*min, 1)}),
         };
         fields.as_object().into_iter().flatten().for_each(|(key, value)| row[key] = value.clone());
         drop_nulls(&mut row);
@@ -111,6 +132,8 @@ enum RuleKind {
     Envelope,
     Mass,
     Protect,
+    Holes,
+    WallThickness,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -132,40 +155,74 @@ pub struct RuleParams {
     name: String,
     /// clearance: `between`, `min` and/or `max`. no_interference: `among?`; touching is allowed. envelope: `target?`,
     /// `min`, `max`. mass: `target?`, `max`, `density?`. protect: `target`, which then cannot change at all.
+    /// holes: `target` has `count` holes (of `diameter?`), and/or every hole is from `min` to `max` across.
+    /// wall_thickness: `target?`, `min`.
     kind: RuleKind,
     /// Two entities. Give `faces` to state a fit, such as a pin in its hole.
     between: Option<[SideParam; 2]>,
     /// Default: every entity.
     #[schemars(length(min = 2))]
     among: Option<Vec<Target>>,
-    /// Default for envelope and mass: the whole model.
+    /// Default, where it is optional: the whole model.
     target: Option<Target>,
-    /// A distance for clearance; a corner for envelope.
+    /// A length; for envelope, a corner.
     min: Option<Limit>,
-    /// A distance for clearance; a corner for envelope; kilograms for mass.
+    /// A length; for envelope, a corner; for mass, kilograms.
     max: Option<Limit>,
     /// In kg/m³. Default: from each entity's `material`, if it has one or is a common one such as steel, aluminium or PLA.
     #[schemars(extend("x-holds" = "number"))]
     density: Option<f64>,
+    count: Option<u32>,
+    diameter: Option<Length>,
 }
 
 impl RuleParams {
-    /// `bind` gives what the rule keeps of each entity that it names.
-    pub(crate) fn resolve(self, scale: Scale, bind: impl Fn(Target) -> Result<Target>) -> Result<(String, Rule)> {
-        check_label("name", &self.name)?;
-        let invalid = |what: &str| ErrorKind::InvalidArgument.because(format!("a {} rule {what}", json!(self.kind)));
+    fn invalid(&self, what: &str) -> semloop_contracts::Error {
+        ErrorKind::InvalidArgument.because(format!("a {} rule {what}", json!(self.kind)))
+    }
+
+    fn refuse_other_keys(&self) -> Result<()> {
+        use RuleKind::{Clearance, Envelope, Holes, Mass, NoInterference, Protect, WallThickness};
         let given = [
-            ("between", self.between.is_some(), &[RuleKind::Clearance][..]),
-            ("among", self.among.is_some(), &[RuleKind::NoInterference]),
-            ("target", self.target.is_some(), &[RuleKind::Envelope, RuleKind::Mass, RuleKind::Protect]),
-            ("min", self.min.is_some(), &[RuleKind::Clearance, RuleKind::Envelope]),
-            ("max", self.max.is_some(), &[RuleKind::Clearance, RuleKind::Envelope, RuleKind::Mass]),
-            ("density", self.density.is_some(), &[RuleKind::Mass]),
+            ("between", self.between.is_some(), &[Clearance][..]),
+            ("among", self.among.is_some(), &[NoInterference]),
+            ("target", self.target.is_some(), &[Envelope, Mass, Protect, Holes, WallThickness]),
+            ("min", self.min.is_some(), &[Clearance, Envelope, Holes, WallThickness]),
+            ("max", self.max.is_some(), &[Clearance, Envelope, Mass, Holes]),
+            ("density", self.density.is_some(), &[Mass]),
+            ("count", self.count.is_some(), &[Holes]),
+            ("diameter", self.diameter.is_some(), &[Holes]),
         ];
-        if let Some((key, ..)) = given.iter().find(|(_, is_given, kinds)| *is_given && !kinds.contains(&self.kind)) {
-            return Err(invalid(&format!("takes no `{key}`")));
+        let other = given.iter().find(|(_, is_given, kinds)| *is_given && !kinds.contains(&self.kind));
+        other.map_or(Ok(()), |(key, ..)| Err(self.invalid(&format!("takes no `{key}`"))))
+    }
+
+    fn size(&self, key: &str, limit: Option<Limit>, scale: Scale) -> Result<Option<f64>> {
+        match limit {
+            None => Ok(None),
+            Some(Limit::Figure(figure)) => scale.size(key, figure.into()).map(Some),
+            Some(Limit::Corner(_)) => Err(self.invalid(&format!("takes a length as `{key}`"))),
         }
-        let target = self.target.map(&bind).transpose()?;
+    }
+
+    fn hole_limits(&self, scale: Scale) -> Result<HoleLimits> {
+        let (count, min, max) = (self.count, self.size("min", self.min, scale)?, self.size("max", self.max, scale)?);
+        let diameter = self.diameter.map(|diameter| scale.size("diameter", diameter)).transpose()?;
+        match count {
+            _ if min.zip(max).is_some_and(|(min, max)| min > max) => Err(self.invalid("needs `min` at most `max`")),
+            None if diameter.is_some() => Err(self.invalid("needs `count` with `diameter`")),
+            None if min.or(max).is_none() => Err(self.invalid("needs `count`, `min` or `max`")),
+            Some(_) if self.target.is_none() => Err(self.invalid("needs `target` with `count`")),
+            _ => Ok(HoleLimits { count, diameter, min, max }),
+        }
+    }
+
+    /// `bind` gives what the rule keeps of each entity that it names.
+    pub(crate) fn resolve(mut self, scale: Scale, bind: impl Fn(Target) -> Result<Target>) -> Result<(String, Rule)> {
+        check_label("name", &self.name)?;
+        self.refuse_other_keys()?;
+        let (between, among) = (self.between.take(), self.among.take());
+        let (invalid, target) = (|what: &str| self.invalid(what), self.target.clone().map(&bind).transpose()?);
         let rule = match (self.kind, self.min, self.max) {
             (RuleKind::Clearance, min, max) => {
                 let distance = |key, limit| match limit {
@@ -178,7 +235,7 @@ impl RuleParams {
                     return Err(invalid("needs `min`, `max`, or both in that order"));
                 }
                 let [one, two] =
-                    self.between.ok_or_else(|| invalid("needs `between`"))?.map(|side| side.resolve(scale, &bind));
+                    between.ok_or_else(|| invalid("needs `between`"))?.map(|side| side.resolve(scale, &bind));
                 let between = Box::new([one?, two?]);
                 if matches!(between[0].target, Target::Id(_)) && between[0].target == between[1].target {
                     return Err(invalid("needs two different entities"));
@@ -186,7 +243,7 @@ impl RuleParams {
                 Rule::Clearance { between, min, max }
             }
             (RuleKind::NoInterference, ..) => {
-                Rule::NoInterference { among: self.among.map(|all| all.into_iter().map(&bind).collect()).transpose()? }
+                Rule::NoInterference { among: among.map(|all| all.into_iter().map(&bind).collect()).transpose()? }
             }
             (RuleKind::Envelope, Some(Limit::Corner(min)), Some(Limit::Corner(max))) => {
                 let bounds = Bounds { min: scale.point("min", min)?, max: scale.point("max", max)? };
@@ -197,12 +254,17 @@ impl RuleParams {
             }
             (RuleKind::Envelope, ..) => return Err(invalid("needs the corners `min` and `max`, each [x, y, z]")),
             (RuleKind::Mass, _, Some(Limit::Figure(max)))
-                if max > 0.0 && self.density.is_none_or(|it| it > 0.0 && it < 1e6) =>
+                if max > 0.0 && self.density.is_none_or(|it| check_density(it).is_ok()) =>
             {
                 Rule::Mass { target, max, density: self.density }
             }
             (RuleKind::Mass, ..) => return Err(invalid("needs a positive `max` in kg, and any `density` in kg/m³")),
             (RuleKind::Protect, ..) => Rule::Protect { target: target.ok_or_else(|| invalid("needs `target`"))? },
+            (RuleKind::Holes, ..) => Rule::Holes { target, limits: self.hole_limits(scale)? },
+            (RuleKind::WallThickness, min, _) => Rule::WallThickness {
+                target,
+                min: self.size("min", min, scale)?.ok_or_else(|| invalid("needs `min`"))?,
+            },
         };
         Ok((self.name, rule))
     }

@@ -10,10 +10,13 @@ use serde::Deserialize;
 use super::{
     Scope,
     checks::{Checks, Power},
+    expect_form::{self, Holes},
 };
 use crate::{
     model::{Entity, Model},
     request::{Length, Point, Scale},
+    rules::check_density,
+    specimens,
 };
 
 /// One part in a million.
@@ -45,7 +48,16 @@ pub struct Expect {
     manifold: Option<bool>,
     #[schemars(extend("x-holds" = "number"))]
     active_entity_delta: Option<Scalar>,
-    /// A length that widens the bounds keys.
+    /// How many round holes, in all or of each kind.
+    holes: Option<Holes>,
+    /// No wall is thinner.
+    min_wall: Option<Length>,
+    /// In kg, by `density` (kg/m³) or else the material's.
+    #[schemars(extend("x-holds" = "number"))]
+    mass: Option<Scalar>,
+    #[schemars(extend("x-holds" = "number"))]
+    density: Option<f64>,
+    /// A length that widens the bounds keys and the sizes of holes.
     tolerance: Option<Length>,
 }
 
@@ -110,14 +122,37 @@ impl Expect {
             let is_closed = |measures: &Option<Measures>| measures.as_ref().is_some_and(|it| it.volume.is_some());
             checks.equal("manifold", manifold, !measured.is_empty() && measured.iter().all(is_closed));
         }
-        self.check_bounds(&sum, scale, checks)
-    }
-
-    fn check_bounds(&self, sum: &Sum, scale: Scale, checks: &mut Checks) -> Result<()> {
         let widening = scale.length("expect.tolerance", self.tolerance.unwrap_or_default())?;
         if widening < 0.0 {
             return Err(ErrorKind::InvalidArgument.because("`expect.tolerance` cannot be negative"));
         }
+        self.check_bounds(&sum, widening, scale, checks)?;
+        self.check_form(&entities, widening, &after, scope)
+    }
+
+    fn check_form(&self, entities: &[&Arc<Entity>], widening: f64, model: &Model, scope: &mut Scope) -> Result<()> {
+        if self.density.is_some() && self.mass.is_none() {
+            return Err(ErrorKind::InvalidArgument.because("`expect.density` goes with `expect.mass`"));
+        }
+        if self.holes.is_none() && self.min_wall.is_none() && self.mass.is_none() {
+            return Ok(());
+        }
+        let places = entities.iter().flat_map(|entity| model.shown_by(entity));
+        let (scale, members) = (**scope, specimens::members(places, &mut |entity| scope.shape(entity))?);
+        if members.is_empty() {
+            let message = "this step leaves no surface for `holes`, `min_wall` or `mass` to measure";
+            return Err(ErrorKind::InvalidArgument.because(message));
+        }
+        if let Some(wanted) = self.mass {
+            let (mass, error) = expect_form::mass(&members, self.density.map(check_density).transpose()?, model)?;
+            wanted.check("mass", mass, error + RELATIVE * mass, (scale, 0), scope.checks())?;
+        }
+        self.holes.iter().try_for_each(|holes| holes.check(&members, widening, scope))?;
+        let min_wall = self.min_wall.map(|min| scale.size("expect.min_wall", min)).transpose()?;
+        min_wall.map_or(Ok(()), |min| expect_form::check_walls(&members, min, model, scope))
+    }
+
+    fn check_bounds(&self, sum: &Sum, widening: f64, scale: Scale, checks: &mut Checks) -> Result<()> {
         type Figure = fn(Bounds) -> DVec3;
         let keys: [(_, _, Figure, f64); 3] = [
             ("bounds_min", self.bounds_min, |bounds| bounds.min, 1.0),
@@ -148,7 +183,7 @@ impl Scalar {
     ) -> Result<()> {
         // Kept finite, so that an absurd figure fails instead of widening its own tolerance without end.
         let millimetres = |figure: f64| (figure * scale.unit.mm().powi(power)).clamp(-1e300, 1e300);
-        let tolerance = |figure: f64| if power == 0 { 0.0 } else { RELATIVE * figure.abs() + accuracy };
+        let tolerance = |figure: f64| accuracy + if power == 0 { 0.0 } else { RELATIVE * figure.abs() };
         match self {
             Self::Exactly(wanted) => {
                 checks.near(field, millimetres(wanted), actual, tolerance(millimetres(wanted)), power);

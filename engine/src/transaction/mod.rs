@@ -7,6 +7,7 @@
 mod checks;
 mod effects;
 mod expect;
+mod expect_form;
 pub(crate) mod guards;
 mod hosting;
 mod part;

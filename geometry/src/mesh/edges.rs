@@ -24,6 +24,11 @@ impl Side {
         self.packed / 6
     }
 
+    /// The corner that it starts from, counted over the whole mesh.
+    pub fn start(self) -> usize {
+        self.packed as usize / 2
+    }
+
     /// Whether it runs from the lower point index to the higher.
     pub fn rises(self) -> bool {
         self.packed & 1 == 1

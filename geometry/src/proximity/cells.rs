@@ -6,11 +6,20 @@ use super::triangle::{self, Plane, Segment, Triangle};
 
 /// A point inside each cell. The cuts lie in the triangle.
 pub(super) fn centers(triangle: Triangle, plane: Plane, cuts: Vec<Segment>, rounding: f64) -> Vec<DVec3> {
-    let mut centers = Vec::new();
+    divide(triangle, plane, cuts, rounding).iter().map(|cell| center(cell)).collect()
+}
+
+pub(super) fn center(cell: &[DVec3]) -> DVec3 {
+    cell.iter().sum::<DVec3>() / cell.len() as f64
+}
+
+/// The corners of each cell.
+pub(super) fn divide(triangle: Triangle, plane: Plane, cuts: Vec<Segment>, rounding: f64) -> Vec<Vec<DVec3>> {
+    let mut cells = Vec::new();
     let mut pending = vec![(triangle.to_vec(), cuts)];
     while let Some((cell, mut cuts)) = pending.pop() {
         if cuts.is_empty() {
-            centers.push(cell.iter().sum::<DVec3>() / cell.len() as f64);
+            cells.push(cell);
             continue;
         }
         // Cuts come in the order of the tree, so the middle one tends to halve the rest.
@@ -24,7 +33,7 @@ pub(super) fn centers(triangle: Triangle, plane: Plane, cuts: Vec<Segment>, roun
             }
         }
     }
-    centers
+    cells
 }
 
 fn part_above(cell: &[DVec3], wall: Plane, rounding: f64) -> Option<Vec<DVec3>> {

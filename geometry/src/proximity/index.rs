@@ -58,6 +58,11 @@ impl Index {
         }
     }
 
+    /// As [`Self::search`], from the root.
+    pub(crate) fn visit(&self, is_wanted: impl Fn(Bounds) -> bool, mut visit: impl FnMut(u32)) {
+        self.root().into_iter().for_each(|root| self.search(root, &is_wanted, &mut visit));
+    }
+
     /// Visits the triangles of every leaf whose box, like those above it, is wanted.
     pub(super) fn search(&self, node: &Node, is_wanted: &impl Fn(Bounds) -> bool, visit: &mut impl FnMut(u32)) {
         if !is_wanted(node.bounds) {

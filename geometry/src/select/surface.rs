@@ -77,15 +77,24 @@ pub(super) fn away_from_center(surface: Surface, point: DVec3) -> DVec3 {
 
 /// How far a point is from a surface. Nothing for a surface that is not known.
 pub fn distance_to_surface(surface: Surface, point: DVec3) -> Option<f64> {
+    signed_distance(surface, point).map(f64::abs)
+}
+
+/// How far a surface lies in front of a point on one of its facets: positive on a boss, and negative in a bore.
+pub fn gap_to_surface(surface: Surface, point: DVec3, of_facet: DVec3) -> Option<f64> {
+    Some(-signed_distance(surface, point)? * away_from_center(surface, point).dot(of_facet).signum())
+}
+
+/// Positive on the side away from the centre.
+fn signed_distance(surface: Surface, point: DVec3) -> Option<f64> {
     let away = away_from_center(surface, point).length();
-    let signed = match surface {
+    Some(match surface {
         Surface::Plane { origin, normal } => normal.dot(point - origin),
         Surface::Cone { apex, axis, half_angle } => {
             away * half_angle.cos() - axis.dot(point - apex).abs() * half_angle.sin()
         }
         _ => away - radius(surface)?,
-    };
-    Some(signed.abs())
+    })
 }
 
 /// The ideal surface's normal near a point, on the side of a facet's own.
