@@ -105,7 +105,9 @@ fn row(step: &RecipeStep) -> Value {
         "suppressed": step.suppressed.then_some(true),
         "frozen": (step.role() == Role::Frozen).then_some(true),
     });
-    row.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| !value.is_null()));
+    if let Value::Object(fields) = &mut row {
+        fields.retain(|_, value| !value.is_null());
+    }
     row
 }
 
