@@ -23,6 +23,9 @@ pub struct Program {
     /// Whether `restore` may be sent for an entity with a `native`. The host gives all of it back, or refuses.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub restores_native: bool,
+    /// What it refuses within the operations that it declares, in the words that end those refusals.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub lacks: BTreeSet<String>,
     /// False if the bridge has only ever been run against a stand-in for its host.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub run_in_host: Option<bool>,

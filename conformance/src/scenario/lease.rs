@@ -37,14 +37,18 @@ impl Lease {
         self.reloaded.swap(false, Ordering::SeqCst)
     }
 
-    /// What a stand-in for a host has said that it lacks, since this was last asked.
+    /// What a stand-in or its descriptor has said that a host lacks, since this was last asked.
     pub fn take_gap(&self) -> Option<String> {
         self.gap.lock().take()
     }
 
     fn call<T>(&self, work: impl FnOnce(&mut dyn Provider) -> Result<T>) -> Result<T> {
-        work(self.provider.lock().as_mut()).inspect_err(|error| {
-            if error.kind == ErrorKind::UnsupportedGeometryAction && error.message.starts_with("not in this double:") {
+        let outcome = work(self.provider.lock().as_mut());
+        outcome.inspect_err(|error| {
+            let is_declared = || self.descriptor().program.lacks.iter().any(|what| error.message.ends_with(what));
+            if error.kind == ErrorKind::UnsupportedGeometryAction
+                && (error.message.starts_with("not in this double:") || is_declared())
+            {
                 self.gap.lock().get_or_insert_with(|| error.message.clone());
             }
         })

@@ -231,8 +231,9 @@ fn greet(endpoint: &Endpoint, patience: Patience) -> Result<(Link, Declared)> {
 
 /// A large tolerance would make every check pass.
 fn is_plausible(Declared { descriptor, wants_facets }: &Declared) -> bool {
-    let mut texts = [&descriptor.name, &descriptor.host_version].into_iter().chain(&descriptor.formats);
     let program = &descriptor.program;
+    let mut texts =
+        [&descriptor.name, &descriptor.host_version].into_iter().chain(&descriptor.formats).chain(&program.lacks);
     let is_extension = |text: &String| {
         (1..=16).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit())
     };
@@ -241,6 +242,7 @@ fn is_plausible(Declared { descriptor, wants_facets }: &Declared) -> bool {
         && !descriptor.name.is_empty()
         && descriptor.formats.len() <= 20
         && program.exports.len() <= 20
+        && program.lacks.len() <= 20
         && program.exports.iter().chain(&program.document_format).all(is_extension)
         && texts.all(|text| text.len() <= 100)
 }
