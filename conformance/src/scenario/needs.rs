@@ -59,6 +59,8 @@ impl Needs {
         }
         // A constant can hold a whole step.
         runs.iter().flat_map(Map::values).for_each(|constant| needs.gather(constant));
+        let imports_meshes = needs.actions.contains("import_file") && !needs.requires.contains_key("formats");
+        needs.operations.extend(imports_meshes.then_some(OpKind::Mesh));
         needs
     }
 

@@ -62,7 +62,8 @@ impl Source {
 
 impl Action for ImportFile {
     const EFFECT: Effect = Effect::ADDS;
-    const NEEDS: &'static [OpKind] = &[OpKind::Mesh, OpKind::Copy, OpKind::SetProperties];
+    // Only a mesh file needs `mesh`, and is refused without it when it comes.
+    const NEEDS: &'static [OpKind] = &[OpKind::Copy, OpKind::SetProperties];
     const ROLE: Role = Role::Frozen;
 
     fn example() -> Value {
