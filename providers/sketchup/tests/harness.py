@@ -1,9 +1,7 @@
 """The double, running the extension as `semloop host install` leaves it."""
 
-import hashlib
 import json
 import shutil
-import socket
 import subprocess
 import unittest
 from pathlib import Path
@@ -52,38 +50,6 @@ class Program:
 
     def undo_list(self):
         return self.run("model._undo_list.map(&:first)")
-
-
-class Wire:
-    """An engine's end of the socket, for what the real one would never send."""
-
-    def __init__(self, test, program):
-        self.address = json.loads(program.address_file.read_text())
-        self.socket = test.enterContext(socket.create_connection(("127.0.0.1", self.address["port"]), 120))
-        self._lines = test.enterContext(self.socket.makefile("rb"))
-
-    def attempt(self, method, **params):
-        self.socket.sendall(json.dumps({"id": 1, "method": method, "params": params}).encode() + b"\n")
-        return json.loads(self._lines.readline())
-
-    def call(self, method, **params):
-        reply = self.attempt(method, **params)
-        assert "result" in reply, reply
-        return reply["result"]
-
-    def hello(self, token):
-        nonce = self.call("challenge", nonce="n")["nonce"]
-        return self.attempt("hello", protocol=1, proof=hashlib.sha256(f"engine:{nonce}:{token}".encode()).hexdigest())
-
-    def greeted(self):
-        assert "result" in self.hello(self.address["token"])
-        return self
-
-    def wait_for_the_end(self):
-        try:
-            assert self._lines.readline() == b""
-        except ConnectionResetError:
-            return
 
 
 class InSketchUp(unittest.TestCase):

@@ -2,8 +2,8 @@
 
 import time
 
-from client import Site, box
-from harness import FLAGS, InSketchUp, Program, Wire
+from client import Site, Wire, box
+from harness import FLAGS, InSketchUp, Program
 
 IDENTITY = [1, 0, 0, 0, 1, 0, 0, 0, 1, 0, 0, 0]
 GROUP = {"op": "put", "facts": {"id": 1, "placement": IDENTITY, "properties": {}, "body": "group"}}
