@@ -18,6 +18,7 @@ pub enum Name {
     Freecad,
     Blender,
     Sketchup,
+    Fusion,
 }
 
 impl Name {
@@ -28,7 +29,7 @@ impl Name {
             Self::Build123d => Some(Box::new(semloop_build123d::provider(&data_directory()?))),
             Self::Freecad => Some(Box::new(semloop_freecad::provider(&data_directory()?))),
             Self::Blender => Some(Box::new(semloop_blender::provider(&data_directory()?))),
-            Self::Sketchup => None,
+            Self::Sketchup | Self::Fusion => None,
         })
     }
 
@@ -38,6 +39,7 @@ impl Name {
             Self::Builtin | Self::Build123d => None,
             Self::Freecad => Some(semloop_freecad::live(&data_directory()?)),
             Self::Blender => Some(semloop_blender::live(&data_directory()?)),
+            Self::Fusion => Some(semloop_fusion::provider(&data_directory()?)),
             Self::Sketchup => Some(semloop_sketchup::provider(&data_directory()?)),
         })
     }
@@ -49,7 +51,7 @@ impl Name {
             Self::Build123d => semloop_build123d::is_set_up(home),
             Self::Freecad => semloop_freecad::is_set_up(),
             Self::Blender => semloop_blender::is_set_up(),
-            Self::Sketchup => false,
+            Self::Sketchup | Self::Fusion => false,
         }
     }
 

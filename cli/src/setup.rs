@@ -19,6 +19,7 @@ pub enum Installable {
     Freecad,
     Blender,
     Sketchup,
+    Fusion,
 }
 
 #[derive(Subcommand)]
@@ -58,6 +59,8 @@ impl Host {
                 .with_hint("Leave out --rbz.")),
             Self::Install { name: Installable::Sketchup, into, .. } => semloop_sketchup::install(&home, into).map(done),
             Self::Uninstall { name: Installable::Sketchup, into } => semloop_sketchup::uninstall(into).map(done),
+            Self::Install { name: Installable::Fusion, into, .. } => semloop_fusion::install(&home, into).map(done),
+            Self::Uninstall { name: Installable::Fusion, into } => semloop_fusion::uninstall(into).map(done),
             Self::Install { name: Installable::Build123d, into: Some(_), .. }
             | Self::Uninstall { name: Installable::Build123d, into: Some(_) } => Err(ErrorKind::InvalidArgument
                 .because("build123d has no add-on, so it takes no --into")

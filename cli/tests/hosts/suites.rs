@@ -10,6 +10,7 @@ use crate::{bridges::PYTHON, support::*, trial};
 const SUITES: &[&str] = &[
     "freecad",  // with and without its window
     "remote",   // the engine's side, against a small program with documents
+    "fusion",   // against a double, with the geometry of build123d
     "sketchup", // against a double
     "blender",  // headless, and in its window
 ];
@@ -21,6 +22,7 @@ fn run(provider: &str) {
     python.env("SEMLOOP_BINARY", BINARY).env("PYTHONPATH", checkout().join("providers/remote/tests"));
     // For hosts that a suite installs.
     python.env("SEMLOOP_TEST_CACHE", env!("CARGO_TARGET_TMPDIR"));
+    python.envs(crate::EXACT_PYTHON.get().map(|exact| (semloop_build123d::PYTHON_VARIABLE, exact)));
     let done = python.output().unwrap();
     let report = String::from_utf8_lossy(&done.stderr);
     assert!(done.status.success(), "{}{report}", String::from_utf8_lossy(&done.stdout));

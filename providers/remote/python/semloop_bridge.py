@@ -360,6 +360,14 @@ class Listener:
                 file.truncate(0)
             print(time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()), line, file=file)
 
+    def has_work(self, wait_s: float) -> bool:
+        """Waits for something to `poll`. For a program without timers, where another thread wakes the main one."""
+        try:
+            return bool(select.select([self._server, *self._clients.copy()], [], [], wait_s)[0])
+        except (OSError, ValueError):
+            # The main thread has just closed one of the sockets.
+            return False
+
     def poll(self, wait_s: float = 0) -> None:
         """Answers what has arrived. It never returns with a transaction open: it blocks for the verdict, or aborts."""
         if self._polling:
