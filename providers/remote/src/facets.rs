@@ -56,7 +56,7 @@ pub struct Facets {
 pub enum FacetOp {
     Create {
         id: EntityId,
-        facets: Facets,
+        facets: Box<Facets>,
         #[schemars(with = "[f64; 12]")]
         placement: DAffine3,
         properties: Properties,
@@ -96,7 +96,7 @@ impl Facets {
 pub(crate) fn created(operation: &HostOp, stop: &Stop) -> Result<Option<FacetOp>> {
     let HostOp::Create { id, solid, placement, properties } = operation else { return Ok(None) };
     let (shape, defect) = shapes::create(solid, placement, &shapes::token_for(stop))?;
-    let (facets, properties) = (Facets::new(shape, defect), properties.clone());
+    let (facets, properties) = (Box::new(Facets::new(shape, defect)), properties.clone());
     Ok(Some(FacetOp::Create { id: *id, facets, placement: *placement, properties }))
 }
 
