@@ -10,7 +10,8 @@ const VERTEX_BYTES = 32;
 const STROKE = 1.1;
 /** A mesh with more lines would be all ink. */
 const MOST_LINES = 200_000;
-const INK = { onSurfaces: [0.12, 0.14, 0.18], onDark: [0.8, 0.83, 0.88] };
+/** A line without faces must show on any surface, and on a light or a dark ground. */
+const INK = { edges: [0.12, 0.14, 0.18], wires: [0.55, 0.42, 0.88] };
 
 /** A cube from -1 to 1, laid out as the server lays out a mesh. */
 function cube() {
@@ -200,7 +201,7 @@ export class Painter {
     gl.uniform1f(uniforms.stroke, grain * STROKE);
   }
 
-  #pass(pass, calls, { asLines = false, isDark = false } = {}) {
+  #pass(pass, calls, { asLines = false } = {}) {
     const [{ gl }, uniforms] = [this, this.#uniforms];
     gl.uniform1i(uniforms.pass, pass);
     gl.uniform1i(uniforms.isLine, asLines);
@@ -217,7 +218,7 @@ export class Painter {
       }
       gl.uniform1i(uniforms.isClosed, asLines ? mesh.triangles > 0 : mesh.closed);
       if (asLines) {
-        gl.uniform3fv(uniforms.ink, isDark && mesh.triangles === 0 ? INK.onDark : INK.onSurfaces);
+        gl.uniform3fv(uniforms.ink, mesh.triangles > 0 ? INK.edges : INK.wires);
         gl.drawArraysInstanced(gl.TRIANGLES, 0, 6 * mesh.lines, count);
       } else {
         gl.drawElementsInstanced(gl.TRIANGLES, 3 * mesh.triangles, gl.UNSIGNED_INT, 0, count);
@@ -252,7 +253,7 @@ export class Painter {
   }
 
   /** Gives how many parts it drew as `boxes`, and the meshes that it found `missing`. */
-  draw(camera, budget, isDark) {
+  draw(camera, budget) {
     const { gl } = this;
     if (!this.#scene?.whole) {
       this.#begin(null);
@@ -278,7 +279,7 @@ export class Painter {
       this.#pass(PASS.ghosts, gone);
       this.#pass(PASS.ghostLines, gone, { asLines: true });
     }
-    this.#pass(PASS.lines, present, { asLines: true, isDark });
+    this.#pass(PASS.lines, present, { asLines: true });
     gl.disable(gl.DEPTH_TEST);
     this.#pass(PASS.selection, selected, { asLines: true });
     this.#pass(

@@ -21,7 +21,6 @@ export class Stage {
   scene = null;
   #canvas = byId("canvas");
   #camera = new Camera();
-  #darkness = matchMedia("(prefers-color-scheme: dark)");
   #painter = null;
   /** Until a person moves the view, it keeps everything in sight. */
   #isFitting = true;
@@ -46,7 +45,6 @@ export class Stage {
       onReset();
     });
     new ResizeObserver(() => this.#redraw(true)).observe(this.#canvas);
-    this.#darkness.addEventListener("change", () => this.#redraw());
     this.#followPointer(onPick);
     this.#followKeys();
   }
@@ -142,11 +140,7 @@ export class Stage {
       );
       if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
       if (this.scene) this.#keepInSight(this.scene);
-      const { boxes, missing } = this.#painter.draw(
-        this.#camera,
-        isMoving ? BUDGET.moving : BUDGET.still,
-        this.#darkness.matches,
-      );
+      const { boxes, missing } = this.#painter.draw(this.#camera, isMoving ? BUDGET.moving : BUDGET.still);
       this.#drawTriad();
       if (missing.length > 0 && !this.#loading) this.#load(this.scene);
       if (isMoving && boxes > 0) {

@@ -6,6 +6,8 @@ use super::canvas::Colour;
 
 pub(super) const BACKGROUND: Colour = [250, 250, 251];
 pub(super) const INK: Colour = [30, 36, 46];
+/// A line without faces, such as a sketch's, must not pass for an edge of the solid that it lies on.
+pub(super) const WIRE_INK: Colour = [126, 92, 214];
 pub(super) const RULE: Colour = [214, 217, 223];
 
 /// Surfaces that carry a meaning, and those beside them that do not. The red leans to orange and the green to blue,

@@ -108,7 +108,8 @@ impl<'a> Stage<'a> {
             lines::draw(gone.iter().filter(is_wire), canvas, light::REMOVED_INK, shows);
             lines::draw(figures.iter().filter(is_wire).filter(has_come), canvas, light::ADDED_INK, shows);
         }
-        lines::draw(figures.iter().filter(|it| !(is_wire(it) && has_come(it))), canvas, light::INK, shows);
+        lines::draw(figures.iter().filter(|it| is_wire(it) && !has_come(it)), canvas, light::WIRE_INK, shows);
+        lines::draw(figures.iter().filter(|it| !is_wire(it)), canvas, light::INK, shows);
         highlight::draw(highlights, &figures, viewport, cut, &raster, canvas);
         labels::draw(labels, &raster, canvas)
     }
