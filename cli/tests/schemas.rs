@@ -34,24 +34,30 @@ fn plan() -> Value {
     plan
 }
 
-fn providers() -> [Capabilities; 2] {
-    [semloop_builtin::Builtin::default().descriptor(), semloop_build123d::descriptor()].map(|it| Capabilities::of(&it))
+fn providers() -> [Capabilities; 6] {
+    let descriptors = [
+        semloop_builtin::Builtin::default().descriptor(),
+        semloop_build123d::descriptor(),
+        semloop_freecad::descriptor(),
+        semloop_blender::descriptor(),
+        semloop_sketchup::descriptor(),
+        semloop_fusion::descriptor(),
+    ];
+    descriptors.map(|it| Capabilities::of(&it))
 }
 
 fn generated() -> BTreeMap<String, Value> {
-    let [builtin, build123d] = providers();
+    let baselines = providers().map(|it| (format!("capabilities-{}.json", it.provider_id), json!(it)));
     let files = [
         ("plan", plan()),
         ("rules", schema_of::<RulesFile>()),
         ("operation-receipt", schema_for!(Receipt).to_value()),
         ("provider-protocol", schema_for!(semloop_remote::wire::Protocol).to_value()),
-        ("capabilities-builtin", json!(builtin)),
-        ("capabilities-build123d", json!(build123d)),
         ("reply", schema_for!(Reply).to_value()),
         ("tools", semloop_mcp::tools().iter().map(|tool| (tool.name, tool.schema().clone())).collect()),
         ("queries", queries::all().iter().map(|query| (query.name, query.schema.clone())).collect()),
     ];
-    files.into_iter().map(|(name, schema)| (format!("{name}.json"), schema)).collect()
+    files.into_iter().map(|(name, schema)| (format!("{name}.json"), schema)).chain(baselines).collect()
 }
 
 #[test]
@@ -75,7 +81,7 @@ fn the_schemas_are_those_of_the_types() {
 
 #[test]
 fn every_tool_has_a_capability_descriptor() {
-    let [builtin, _] = providers();
+    let [builtin, ..] = providers();
     let mut names = [builtin.supported("tool."), semloop_mcp::tools().iter().map(|tool| tool.name).collect()];
     names.iter_mut().for_each(|names| names.sort_unstable());
     assert_eq!(names[0], names[1]);
@@ -89,20 +95,21 @@ fn provider_table() -> String {
     let either = |holds: bool, yes: &str, no: &str| if holds { yes } else { no }.to_owned();
     let refused = |it: &Capabilities| {
         let keys = it.capabilities.iter().filter(|it| !it.supported).filter_map(|it| it.key.strip_prefix("action."));
-        keys.map(|name| format!("`{name}`")).reduce(|all, next| format!("{all}, {next}")).unwrap_or("none".to_owned())
+        let names = keys.filter(|name| *name != "run_script").map(|name| format!("`{name}`"));
+        Some(format!("\n`{}` refuses {}.\n", it.provider_id, names.reduce(|all, next| format!("{all}, {next}"))?))
     };
     [
         row("", &|it| format!("`{}`", it.provider_id)),
         row("---", &|_| "---".to_owned()),
         row("Curved faces", &|it| either(it.exact, "exact", "faceted")),
         row("Exact formats", &|it| either(it.formats.is_empty(), "none", &it.formats.join(", ").to_uppercase())),
-        row("Host", &|it| either(it.live, "live", "headless")),
+        row("Runs without its window", &|it| either(it.live, "no", "yes")),
         row("Cost of an edit follows", &|it| either(it.reports_changes, "the change", "the model")),
         row("Two readings agree within", &|it| format!("{} mm", it.tolerance_mm)),
         row("Actions", &|it| it.supported("action.").len().to_string()),
-        row("Actions refused", &refused),
     ]
     .concat()
+        + &all.iter().filter_map(refused).collect::<String>()
 }
 
 #[test]

@@ -48,5 +48,7 @@ fn it_replays_restores_and_can_be_edited() {
     mentions(server.refused("rule_violated", &[shift("pin", [0.1, 0.0, 0.0])]), &["\"fit\""]);
     let drilled = server.commit(&[step("hole", json!({"target": "pin", "at": [[0, 0, 30]], "diameter": 4}))]);
     close(&drilled["entity_states"][0]["volume"], PI * (4.8 * 4.8 - 4.0) * 30.0, PI * 4.8 * 4.8 * 30.0 * FACETING);
+    let shorter = server.commit(&[step("set_parameter", json!({"name": "tall", "value": 20}))]);
+    close(&shorter["entity_states"][0]["volume"], PI * (4.8 * 4.8 - 4.0) * 20.0, PI * 4.8 * 4.8 * 20.0 * FACETING);
     site.assert_sound(DOC);
 }

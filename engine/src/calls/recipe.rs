@@ -116,9 +116,9 @@ fn shortened(object: &Value) -> Value {
     let mut object = object.clone();
     while receipts::cost(&object) > 4000 {
         let values = object.as_object_mut().into_iter().flat_map(Map::values_mut);
-        match values.max_by_key(|value| receipts::cost(value)).filter(|value| receipts::cost(value) > 500) {
-            Some(longest) => *longest = json!(wording::excerpt(&longest.to_string(), 60)),
-            None => return json!("too long to show"),
+        match values.map(|value| (receipts::cost(value), value)).max_by_key(|(cost, _)| *cost) {
+            Some((501.., longest)) => *longest = json!(wording::excerpt(&longest.to_string(), 60)),
+            _ => return json!("too long to show"),
         }
     }
     object
