@@ -6,7 +6,7 @@ import os
 from client import box
 from harness import FLAGS, InFusion
 
-QUICK = ["basics/", "assemblies/", "appearance/", "exact_files/", "history/", "placement/"]
+QUICK = ["basics/", "assemblies/", "appearance/", "exact_files/", "history/", "placement/", "holes/", "recipes/"]
 
 
 class Conformance(InFusion):
