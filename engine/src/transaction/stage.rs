@@ -92,8 +92,11 @@ impl<'a> Staging<'a> {
                 HostOp::Delete { .. } => wanted.get(subject).into_iter().for_each(|it| staging.match_if_loose(it)),
                 HostOp::Put { facts } | HostOp::Restore { facts } => {
                     staging.make_room_for(facts);
-                    // A later step may have replaced it by something else.
-                    if held.get(subject).is_some_and(|later| later.kind() != facts.kind()) {
+                    // A later step may have replaced it by something else, or joined it to faces in another context.
+                    let is_other = |later: &Arc<Entity>| {
+                        later.kind() != facts.kind() || (later.is_loose() && later.parent != facts.parent)
+                    };
+                    if held.get(subject).is_some_and(is_other) {
                         staging.match_entity(subject);
                     }
                 }
