@@ -123,6 +123,8 @@ impl ModelExport {
         };
         match output {
             Output::Picture(_) => {}
+            // The CDT tools ask for the camera's view, which is the one that the host draws.
+            Output::ByHost if self.prefers_host => self.look.allow_only(&["view"], "the host's picture")?,
             Output::Drawing(_) => self.look.allow_only(&["view", "section", "labels"], "a drawing")?,
             _ => self.look.allow_only(&[], "this kind of file")?,
         }
