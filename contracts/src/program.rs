@@ -23,6 +23,9 @@ pub struct Program {
     /// Whether `restore` may be sent for an entity with a `native`. The host gives all of it back, or refuses.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub restores_native: bool,
+    /// Whether it finds the changes that it reports by looking at every object, so that its cost follows the model.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub surveys: bool,
     /// What it refuses within the operations that it declares, in the words that end those refusals.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub lacks: BTreeSet<String>,

@@ -29,6 +29,13 @@ pub struct Descriptor {
     pub program: Program,
 }
 
+impl Descriptor {
+    /// Whether the cost of an edit follows the change, and not the model.
+    pub fn is_flat(&self) -> bool {
+        self.reports_changes && !self.program.surveys
+    }
+}
+
 /// The entities that a host has touched.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Changes {

@@ -163,7 +163,7 @@ impl Capability {
         let mut guarantees = texts(["honest"]);
         if mutates {
             guarantees.extend(texts(["atomic", "guarded", "checked", "framed", "restored", "durable", "once"]));
-            guarantees.extend(provider.reports_changes.then(|| "flat".to_owned()));
+            guarantees.extend(provider.is_flat().then(|| "flat".to_owned()));
         }
         let (all_limits, own_limits) = (limits(), PARAMETER_LIMITS.into_iter().filter(|(key, _)| has(key)));
         let keys = schema["properties"].as_object().into_iter().flat_map(serde_json::Map::keys);
@@ -240,7 +240,7 @@ impl Capabilities {
             capability_schema_version: SCHEMA_VERSION,
             exact: provider.exact,
             live: provider.live,
-            reports_changes: provider.reports_changes,
+            reports_changes: provider.is_flat(),
             tolerance_mm: provider.tolerance,
             formats: provider.formats.iter().cloned().collect(),
             program: provider.program.clone(),

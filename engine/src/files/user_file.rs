@@ -15,8 +15,7 @@ use crate::store::{EXTENSION, Standing};
 const LIVE: &str = "live";
 
 /// The extension of each program's own files, and its provider.
-const PROGRAMS: [(&str, &str); 4] =
-    [("fcstd", "freecad"), ("blend", "blender"), ("skp", "sketchup"), ("f3d", "fusion")];
+const PROGRAMS: [(&str, &str); 3] = [("fcstd", "freecad"), ("blend", "blender"), ("skp", "sketchup")];
 
 /// The provider whose program a file belongs to, going by its name.
 pub fn program_of(path: &Path) -> Option<&'static str> {
