@@ -35,7 +35,7 @@ fn a_diff_says_what_changed() {
     let diff = server.result("diff", json!({"from": "before"}));
     assert_eq!(
         diff["totals"],
-        json!({"created": 1, "modified": 3, "deleted": 1, "rules": 0, "tags": 0, "materials": 0, "scenes": 0})
+        json!({"created": 1, "modified": 3, "deleted": 1, "parameters": 0, "rules": 0, "tags": 0, "materials": 0, "scenes": 0})
     );
     assert_eq!((text(&diff["created"][0]["name"]), text(&diff["deleted"][0]["name"])), ("new", "gone"));
     let changes = |at: usize| &diff["modified"][at]["changes"];
