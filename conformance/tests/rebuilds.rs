@@ -245,8 +245,8 @@ impl Trial {
         assert_eq!(Document::audit(document.path()).unwrap().faults, [""; 0]);
         if let Ok(fresh) = built_afresh(self.design.plan()) {
             assert_eq!(fresh, now);
-            assert_eq!(built_afresh(recipe::as_plan(document).unwrap()).as_ref(), Ok(&now));
         }
+        assert_eq!(built_afresh(recipe::as_plan(document).unwrap()).as_ref(), Ok(&now));
         let (path, folder) = (document.path().to_owned(), TempDir::new().unwrap());
         drop(self.client);
         std::fs::copy(path, folder.path().join("draft.semloop")).unwrap();

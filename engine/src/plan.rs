@@ -44,18 +44,21 @@ pub fn to_text(plan: &Value) -> String {
     format!("{{\n  \"unit\": {},\n  \"steps\": [\n{}\n  ]\n}}\n", plan["unit"], steps.join(",\n"))
 }
 
-/// Gives a parameter another value in each step of a plan that sets it.
+/// Gives a parameter another value in each step of a plan that sets it. A bare number is in the plan's unit.
 pub fn set_parameter(plan: &mut Value, name: &str, value: &str) -> Result<()> {
     let steps = plan.get_mut("steps").and_then(Value::as_array_mut).into_iter().flatten();
-    let setters = steps.filter(|step| step["action"] == "set_parameter").filter_map(|step| step.get_mut("params"));
-    let (own, others): (Vec<_>, Vec<_>) = setters.partition(|params| params["name"] == name);
+    let setters = steps.filter(|step| step["action"] == "set_parameter");
+    let (own, others): (Vec<_>, Vec<_>) = setters.partition(|step| step["params"]["name"] == name);
     if own.is_empty() {
-        let known = crate::wording::list(others.iter().filter_map(|params| params["name"].as_str()), 30);
+        let known = crate::wording::list(others.iter().filter_map(|step| step["params"]["name"].as_str()), 30);
         return Err(ErrorKind::InvalidArgument
             .because(format!("the plan has no parameter `{name}`"))
             .with_hint(format!("Its parameters are: [{known}].")));
     }
-    own.into_iter().for_each(|params| params["value"] = value.into());
+    for step in own {
+        step["params"]["value"] = value.into();
+        step.as_object_mut().map(|fields| fields.shift_remove("unit"));
+    }
     Ok(())
 }
 

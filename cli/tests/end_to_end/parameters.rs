@@ -53,6 +53,30 @@ fn a_replay_writes_nothing_over_a_file_and_leaves_its_source_alone() {
 }
 
 #[test]
+fn a_value_that_is_set_is_in_the_plans_unit() {
+    let site = Site::new();
+    let mut side = step("set_parameter", json!({"name": "side", "value": "1/4"}));
+    side["unit"] = json!("in");
+    let block = step("create_box", json!({"name": "a", "dimensions": ["side", 1, 1]}));
+    site.write("plan.json", json!({"steps": [side, block]}).to_string());
+    close(&site.cli(&["run", "plan.json", "--set", "side=3", "--json"]).json()["entity_states"][0]["volume"], 3.0, 0.0);
+}
+
+#[test]
+fn a_rebuild_resizes_a_texture_without_its_file() {
+    let site = Site::new();
+    let mut server = site.serve();
+    let tile = |value: u32| step("set_parameter", json!({"name": "tile", "value": value}));
+    server.commit(&[cube("a", 0.0), tile(10)]);
+    server.result("model_export", json!({"file": "grain.png", "size": 64}));
+    let texture = json!({"file": "grain.png", "width": "tile", "height": 10});
+    server.commit(&[step("set_material", json!({"name": "oak", "texture": texture}))]);
+    std::fs::remove_file(site.path("grain.png")).unwrap();
+    server.commit(&[tile(25)]);
+    close(&server.query("materials", json!({}))["materials"][0]["texture_width"], 25.0, 0.0);
+}
+
+#[test]
 fn an_edited_recipe_is_found() {
     for sql in ["UPDATE recipe SET record = replace(record, 'height', 'width')", "DELETE FROM recipe_links"] {
         let site = with_housing();

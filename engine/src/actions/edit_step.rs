@@ -60,6 +60,11 @@ impl EditStep {
         if let Some((why, hint)) = refusal {
             return Err(ErrorKind::InvalidArgument.because(why).with_hint(hint));
         }
+        let gives = |key| self.params.as_ref().is_some_and(|params| params.contains_key(key));
+        if record.action == "place_part" && (gives("part") || gives("plan")) {
+            record.ids.forget_members();
+            record.params["plan"] = Value::Null;
+        }
         self.params.into_iter().flatten().for_each(|(key, value)| record.params[key] = value);
         record.expect = self.expect.map_or(record.expect.take(), Value::Object);
         record.suppressed = self.suppressed.unwrap_or(record.suppressed);

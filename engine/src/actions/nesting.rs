@@ -46,7 +46,7 @@ pub fn siblings(targets: &[Target], scope: &Scope) -> Result<Vec<Arc<Entity>>> {
 /// The operations that copy all that `source` holds into `copy`.
 pub fn copy_members(source: EntityId, copy: EntityId, scope: &mut Scope) -> Result<Vec<HostOp>> {
     let members = scope.model().descendants(source);
-    let mut ids: BTreeMap<_, _> = members.iter().map(|member| member.id).zip(scope.new_ids(members.len())?).collect();
+    let mut ids: BTreeMap<_, _> = members.iter().map(|member| member.id).zip(scope.ids_of_copies(&members)?).collect();
     ids.insert(source, copy);
     let mut operations = Vec::new();
     for member in members {

@@ -66,7 +66,7 @@ pub fn copies(
     name: Option<String>,
     change: impl Fn(f64) -> DAffine3,
 ) -> Result<Plan> {
-    if scope.context().is_some_and(|context| source.parent != Some(context)) {
+    if scope.within().is_some_and(|context| source.parent != Some(context)) {
         return Err(ErrorKind::InvalidArgument
             .because(format!("{source} is not a member of what `within` names, and a copy stays beside its source"))
             .with_hint("Leave out `within`. To show a part in another group, use `place_instance`."));

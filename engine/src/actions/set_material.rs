@@ -61,19 +61,25 @@ impl Action for SetMaterial {
         if self.density.is_some_and(|density| !(density > 0.0 && density <= 1e6)) {
             return Err(ErrorKind::InvalidArgument.because("`density` must be above 0 and at most 1000000 kg/m³"));
         }
-        let (texture, image) = self.texture.map(|texture| texture.load(scope)).transpose()?.unzip();
+        let (stays, loaded) = if scope.runs_again() { (self.texture, None) } else { (None, self.texture) };
+        let (texture, image) = loaded.map(|texture| texture.load(scope)).transpose()?.unzip();
         let mut tables = scope.model().tables().clone();
         let material = tables.materials.entry(self.name).or_default();
         for field in self.clear.unwrap_or_default() {
             match field {
                 Field::Color => material.color = None,
                 Field::Density => material.density = None,
+                Field::Texture if scope.runs_again() => {}
                 Field::Texture => material.texture = None,
             }
         }
         material.color = self.color.or(material.color);
         material.density = self.density.or(material.density);
         material.texture = texture.or(material.texture.take());
+        // The stored image stays in a rebuild, and only its size follows the parameters.
+        if let Some((given, stored)) = stays.zip(material.texture.as_mut()) {
+            (stored.width, stored.height) = (scope.size("width", given.width)?, scope.size("height", given.height)?);
+        }
         Ok(Plan { tables: Some(tables), images: Vec::from_iter(image), ..Plan::default() })
     }
 }

@@ -60,6 +60,7 @@ impl Action for SetProperties {
                 Err(ErrorKind::AlreadyExists.because(format!("there is a definition named {name:?}")))
             }
             kind if kind == Kind::Definition || self.any_name == Some(true) => {
+                let name = scope.full_name(name);
                 check_label("name", &name).map(|()| name)
             }
             _ => scope.free_name(name),

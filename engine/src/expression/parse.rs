@@ -33,7 +33,7 @@ pub(super) fn parse(text: &str) -> Parsed {
     if text.chars().nth(MAX_EXPRESSION_CHARS).is_some() {
         return Err(format!("has over {MAX_EXPRESSION_CHARS} characters"));
     }
-    let mut reader = Reader { rest: text, depth: 0 };
+    let mut reader = Reader { rest: text, depth: 0, is_divisor: false };
     let root = reader.sum()?;
     match reader.rest.trim() {
         "" => Ok(root),
@@ -45,6 +45,8 @@ pub(super) fn parse(text: &str) -> Parsed {
 struct Reader<'a> {
     rest: &'a str,
     depth: usize,
+    /// Whether the next number divides what stands before it.
+    is_divisor: bool,
 }
 
 impl<'a> Reader<'a> {
@@ -55,6 +57,7 @@ impl<'a> Reader<'a> {
     fn chain(&mut self, operators: [(&str, Operator); 2], operand: fn(&mut Self) -> Parsed) -> Parsed {
         let mut left = operand(self)?;
         while let Some((_, operator)) = operators.into_iter().find(|(sign, _)| self.take(sign)) {
+            self.is_divisor = matches!(operator, Operator::Divide);
             left = Node::Binary(operator, Box::new([left, operand(self)?]));
         }
         Ok(left)
@@ -96,13 +99,19 @@ impl<'a> Reader<'a> {
     }
 
     fn atom(&mut self) -> Parsed {
+        let is_divisor = std::mem::take(&mut self.is_divisor);
         if self.take("(") {
             let inner = self.sum()?;
             // The wrapper tells `(5 mm)^2` from `5 mm^2`.
             return self.closed(Node::Binary(Operator::Raise, Box::new([inner, Node::Number(1.0)])));
         }
         if let Some(number) = self.number() {
-            return Ok(Node::Number(self.denominator().map_or(number, |denominator| number / denominator)));
+            return match self.denominator() {
+                Some(_) if is_divisor => {
+                    Err("can be read two ways; write `a / 2 / (5 mm)` or `a / (2/5 mm)`".to_owned())
+                }
+                denominator => Ok(Node::Number(number / denominator.unwrap_or(1.0))),
+            };
         }
         let word = self.word();
         match FUNCTIONS.into_iter().find(|name| *name == word) {

@@ -25,7 +25,8 @@ fn values_follow_arithmetic_and_units() {
         ("1.5e1mm + .5", Length, 15.5),
         ("0.25 in", Length, 6.35),
         ("1/4 in", Length, 6.35),
-        ("wall / 1/8 in", Number, 3.0 / 3.175),
+        ("wall / (1/8 in)", Number, 3.0 / 3.175),
+        ("wall / 2 / (5 mm)", Number, 0.3),
         ("(count + 1) cm", Length, 50.0),
         ("(5 mm)^2", Area, 25.0),
         ("8000 - pi * (wall / 2)^2 * 10", Volume, 8000.0 - 22.5 * PI),
@@ -84,7 +85,7 @@ fn what_is_not_a_finite_expression_is_refused() {
     let (deep, long) = ("(".repeat(900), "1+".repeat(100_000));
     let cases =
         ["", "1 +", "(1", "1)", "2 pi", "1 1/2 in", "1,5", "5 mm^2", "mm", "log(2)", "sin", "min()", "abs(1, 2)"];
-    for text in cases.into_iter().chain(["1/0", "sqrt(-1)", "tan(90)", "1e999", &deep, &long]) {
+    for text in cases.into_iter().chain(["wall / 2 / 5 mm", "1/0", "sqrt(-1)", "tan(90)", "1e999", &deep, &long]) {
         assert!(value(text, Unit::Mm, Any).is_err(), "{text}");
     }
 }

@@ -30,7 +30,7 @@ type Keys = BTreeSet<Key>;
 impl RecipeStep {
     /// What its outcome depends on, in the model that it starts from.
     pub fn needs(&self, model: &Model) -> Keys {
-        let own = || self.touched().filter(|id| Some(*id) != self.replaces);
+        let own = || self.touched();
         let mut keys: Keys = own().map(Key::Entity).collect();
         let sides = || own().filter_map(|id| model.get(id)).chain(self.entities());
         keys.extend(sides().filter(|entity| entity.is_loose()).map(|entity| Key::Loose(entity.parent)));
@@ -102,15 +102,17 @@ impl Course {
         // More copies could outlast the steps that deleted those there were.
         let may_add = steps.iter().any(|step| step.ids.has_series && seeds.contains(&step.number));
         let mut is_live = vec![may_add; steps.len()];
-        let mut wanted: Keys = model.iter().map(|entity| Key::Entity(entity.id)).collect();
+        let mut at_stake = Keys::new();
         for (step, changes) in steps.iter().zip(&changes).filter(|(step, _)| edited.contains(&step.number)) {
-            wanted.extend(changes.iter().copied().chain(step.touched().map(Key::Entity)));
+            at_stake.extend(changes.iter().copied().chain(step.touched().map(Key::Entity)));
         }
+        let mut wanted: Keys = model.iter().map(|entity| Key::Entity(entity.id)).chain(at_stake.clone()).collect();
         for (at, step) in steps.iter().enumerate().rev() {
             is_live[at] |= edited.contains(&step.number) || !changes[at].is_disjoint(&wanted);
             if is_live[at] {
-                step.replaces.map(|id| wanted.remove(&Key::Entity(id)));
                 wanted.extend(&needs[at]);
+                // Only the properties of what it replaces live on, and no parameter changes those.
+                step.replaces.map(Key::Entity).filter(|key| !at_stake.contains(key)).map(|key| wanted.remove(&key));
             }
         }
 

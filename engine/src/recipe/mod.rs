@@ -16,7 +16,7 @@ pub use self::export::as_plan;
 pub(crate) use self::{
     course::{Course, Key},
     draft::{Draft, Revision},
-    ids::Ids,
+    ids::{Batch, Ids},
 };
 use crate::{
     actions,

@@ -54,8 +54,8 @@ impl Transaction<'_> {
         materials.extend(tables.materials.clone());
         self.model.set_tables(tables.clone());
         (self.part, self.labels, self.context, self.scale) = (frame, labels, context, scale);
-        let joined = self.past.is_none().then(|| Tables { tags: &tags | &tables.tags, materials, ..tables });
-        self.perform(Plan { tables: joined, ..Plan::default() }, run)
+        let joined = Tables { tags: &tags | &tables.tags, materials, ..tables };
+        self.perform(Plan { tables: Some(joined), ..Plan::default() }, run)
     }
 
     fn take_in_part(
@@ -72,6 +72,8 @@ impl Transaction<'_> {
                 Some("give entities by name or label, not by id")
             }
             _ if sets_parameter => self.model.tables().parameters.lookup(&name).ok().map(|_| "set each parameter once"),
+            // A material is the whole document's, so it cannot follow the values of one placing.
+            Role::AmendsRow(_) if step.params.parameters().next().is_some() => Some("give a material plain figures"),
             Role::Frozen => Some("not read files or run scripts"),
             Role::Revises => Some("not change a recipe"),
             Role::Unrecorded if step.action.name != "set_tag" => Some("not use this action"),

@@ -102,7 +102,8 @@ impl Transaction<'_> {
 
     /// Makes the model and the host what they were before [`Self::go_back`], but for the `rebuilt` entities.
     pub(super) fn come_forward(&mut self, rebuilt: &BTreeSet<EntityId>, run: &Run) -> Result<()> {
-        let Some(Past { present, held }) = self.past.take() else { return Ok(()) };
+        let Some(Past { present, mut held }) = self.past.take() else { return Ok(()) };
+        held.set_tables(self.model.tables().clone());
         let mut wanted = present.clone();
         for &id in rebuilt.iter().filter(|id| !self.agree(present.get(**id), self.model.get(**id))) {
             wanted.set(id, self.model.get(id).cloned());
@@ -153,7 +154,7 @@ impl Transaction<'_> {
             }
         }
         let before = self.model.clone();
-        let new = if step.suppressed { self.pass_over(step) } else { self.run_again(step, run)? };
+        let new = if step.suppressed { self.pass_over(step)? } else { self.run_again(step, run)? };
         let old: BTreeMap<_, _> = step.outputs.iter().map(|(id, entity)| (*id, entity.as_ref())).collect();
         for id in new.outputs.iter().map(|(id, _)| *id).chain(old.keys().copied()) {
             let (then, now) = (old.get(&id).copied(), self.model.get(id));
@@ -195,11 +196,26 @@ impl Transaction<'_> {
     }
 
     /// Keeps of a suppressed step what finds its place again.
-    fn pass_over(&mut self, step: &RecipeStep) -> RecipeStep {
+    fn pass_over(&mut self, step: &RecipeStep) -> Result<RecipeStep> {
+        step.outputs.iter().try_for_each(|(id, left)| self.check_name_that_returns(*id, left.as_deref()))?;
         let reads = step.touched().collect();
         let passed = RecipeStep { reads, outputs: Vec::new(), result: Vec::new(), stale: false, ..step.clone() };
         self.recipe.put(passed.clone());
-        passed
+        Ok(passed)
+    }
+
+    /// A suppressed step may have freed a name that another entity has taken since.
+    fn check_name_that_returns(&self, id: EntityId, left: Option<&Entity>) -> Result<()> {
+        let name = self.model.get(id).and_then(|entity| entity.properties.name.as_ref());
+        let name = name.filter(|name| left.is_none_or(|left| left.properties.name.as_ref() != Some(name)));
+        let (Some(name), Some(past)) = (name, &self.past) else { return Ok(()) };
+        let sharers: BTreeSet<_> = self.model.named(name).collect();
+        match past.present.named(name).find(|holder| !sharers.contains(holder)) {
+            Some(holder) => Err(ErrorKind::AlreadyExists
+                .because(format!("entity {id} would get back the name {name:?}, which entity {holder} has taken"))
+                .with_hint("Give another name in the step that made one of them.")),
+            None => Ok(()),
+        }
     }
 
     /// Runs a step of the recipe with the ids that it had, and enters how it went this time.
@@ -207,7 +223,7 @@ impl Transaction<'_> {
         let (before, notes, mut ids) = (self.model.clone(), self.notes.len(), old.ids.clone());
         loop {
             let own_names = old.entities().filter_map(|entity| entity.properties.name.clone()).collect();
-            self.trace = Trace { ids, own_names, ..Trace::default() };
+            self.trace = Trace { ids, own_names, runs_again: true, ..Trace::default() };
             let mut step = old.to_step()?;
             match self.take(&mut step, run) {
                 Err(_) if self.trace.is_misnumbered => (self.model, ids) = (before.clone(), self.trace.ids.clone()),

@@ -78,6 +78,11 @@ impl Scope<'_, '_> {
         self.0.context
     }
 
+    /// The context, if the step itself named it. A part from the library is built in a group without saying so.
+    pub fn within(&self) -> Option<EntityId> {
+        self.0.context.filter(|context| self.0.part.as_ref().is_none_or(|part| part.group != *context))
+    }
+
     /// The group or definition that holds an entity's members.
     pub fn holder(&self, target: &Target) -> Result<EntityId> {
         let entity = self.entity(target).or_else(|error| self.definition(target).map_err(|_| error))?;

@@ -34,6 +34,7 @@ pub(super) struct Trace {
     pub has_peeked: Cell<bool>,
     /// Set when that batch turned out to have another size. The step must then start again, without it.
     pub is_misnumbered: bool,
+    pub runs_again: bool,
     /// The names that it gave out when it last ran.
     pub own_names: BTreeSet<String>,
 }

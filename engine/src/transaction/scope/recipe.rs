@@ -1,6 +1,9 @@
 //! What an action asks for that must come out the same, or be followed, when its step runs again.
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use semloop_contracts::{EntityId, ErrorKind, Result, limits::MAX_NEW_ENTITIES};
 use serde_json::Value;
@@ -8,7 +11,8 @@ use serde_json::Value;
 use super::Scope;
 use crate::{
     expression::{Expression, Measure, Quantity},
-    recipe::{Link, RecipeStep},
+    model::Entity,
+    recipe::{Batch, Link, RecipeStep},
     store::Standing,
     transaction::Transaction,
 };
@@ -47,7 +51,7 @@ impl Scope<'_, '_> {
     /// one stands for, so it gets others, and a later step that names an old one fails instead of taking a stranger.
     pub fn new_ids(&mut self, count: usize) -> Result<Vec<EntityId>> {
         let trace = &mut self.0.trace;
-        let (batch, has_peeked) = (trace.ids.batch(trace.batch), trace.has_peeked.get());
+        let (batch, has_peeked) = (&mut trace.ids.batch(trace.batch).ids, trace.has_peeked.get());
         if batch.len() != count && !std::mem::take(batch).is_empty() && has_peeked {
             trace.is_misnumbered = true;
             return Err(ErrorKind::InternalError.because("the step must start again, with new ids"));
@@ -61,12 +65,29 @@ impl Scope<'_, '_> {
         self.take_batch(count)
     }
 
+    /// Ids for copies of a container's members. When the step runs again, each copy has the id that it had.
+    pub fn ids_of_copies(&mut self, members: &[Arc<Entity>]) -> Result<Vec<EntityId>> {
+        let at = self.0.trace.batch;
+        let Batch { ids, originals } = std::mem::take(self.0.trace.ids.batch(at));
+        let known: BTreeMap<_, _> = originals.into_iter().map(|(original, _)| original).zip(ids).collect();
+        let mut fresh = self.take_batch(members.iter().filter(|it| !known.contains_key(&it.id)).count())?.into_iter();
+        let ids: Vec<_> = members.iter().filter_map(|it| known.get(&it.id).copied().or_else(|| fresh.next())).collect();
+        let originals = members.iter().map(|member| (member.id, member.parent)).collect();
+        *self.0.trace.ids.batch(at) = Batch { ids: ids.clone(), originals };
+        Ok(ids)
+    }
+
+    /// Whether the step has run before, and so must not read a file again.
+    pub fn runs_again(&self) -> bool {
+        self.0.trace.runs_again
+    }
+
     fn take_batch(&mut self, count: usize) -> Result<Vec<EntityId>> {
         let lacking = count.saturating_sub(self.0.trace.ids.peek(self.0.trace.batch).len());
         self.has_room_for(lacking)?;
         let (first, trace) = (self.0.next_id, &mut self.0.trace);
         self.0.next_id += lacking as u32;
-        let batch = trace.ids.batch(trace.batch);
+        let batch = &mut trace.ids.batch(trace.batch).ids;
         batch.extend((first..self.0.next_id).map(EntityId));
         trace.batch[1] += 1;
         trace.has_peeked.set(false);
