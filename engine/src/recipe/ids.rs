@@ -37,6 +37,11 @@ impl Ids {
         self.batches.truncate(1);
     }
 
+    /// Those of one step of a placed part and the steps after it, as if that were the first.
+    pub fn since_step(&self, first: usize) -> Self {
+        Self { batches: self.batches.get(first..).unwrap_or_default().to_vec(), ..*self }
+    }
+
     pub fn batches(&self) -> impl Iterator<Item = ([usize; 2], &Batch)> {
         let steps = self.batches.iter().enumerate();
         steps.flat_map(|(step, batches)| batches.iter().enumerate().map(move |(at, batch)| ([step, at], batch)))

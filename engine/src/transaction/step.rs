@@ -73,10 +73,10 @@ impl Transaction<'_> {
         step.action.require(&self.host.descriptor, self.shared.settings.scripts.is_some())?;
         let (outer, model_unit) = (self.scale, self.model.tables().unit);
         self.scale = step.unit.map_or(outer, |unit| Scale { unit: unit.resolve(model_unit) });
-        let result = self.take_in_its_unit(step, run);
+        let (first, result) = (self.trace.batch[0], self.take_in_its_unit(step, run));
         self.scale = outer;
         let result = result?;
-        let labelled = |label| (label, Labelled { result: result.clone(), ids: self.trace.ids.clone() });
+        let labelled = |label| (label, Labelled { result: result.clone(), ids: self.trace.ids.since_step(first) });
         self.labels.extend(step.label.take().map(labelled));
         Ok(result)
     }
