@@ -21,7 +21,7 @@ fn main() -> std::process::ExitCode {
         Trial::test("suite/covers_every_error_that_a_request_can_cause", covers_every_error_that_a_request_can_cause),
         Trial::test("suite/undeclared_actions_are_skipped_and_refused", undeclared_actions_are_skipped_and_refused),
         Trial::test("suite/requirements_choose_scenarios", requirements_choose_scenarios),
-        Trial::test("suite/a_provider_is_replaced_only_after_a_failure", a_provider_is_replaced_only_after_a_failure),
+        Trial::test("suite/a_provider_outlasts_a_scenario_that_fails", a_provider_outlasts_a_scenario_that_fails),
         Trial::test("suite/malformed_scenarios_are_refused", malformed_scenarios_are_refused),
     ]);
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
@@ -144,13 +144,13 @@ fn requirements_choose_scenarios() -> Outcome {
     Ok(())
 }
 
-fn a_provider_is_replaced_only_after_a_failure() -> Outcome {
+fn a_provider_outlasts_a_scenario_that_fails() -> Outcome {
     let scenarios =
         [("a", 0), ("b", 0), ("wrong", 1), ("c", 0), ("d", 0)].map(|(name, count)| counts_entities(name, count));
     let made = std::cell::Cell::new(0);
     let factory = || builtin().inspect(|_| made.set(made.get() + 1));
     let report = run_suite(&Suite::parse("own", json!({"scenarios": scenarios}))?, &factory, "own/", |_| {})?;
-    assert_eq!((report.summary().as_str(), made.get()), ("4 passed, 1 failed, 0 skipped", 2));
+    assert_eq!((report.summary().as_str(), made.get()), ("4 passed, 1 failed, 0 skipped", 1));
     assert!(
         report.to_junit().contains(r#"<failure message="step 1 (document_info): `result.active_entity_count` is 0"#)
     );
