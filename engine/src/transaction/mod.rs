@@ -274,6 +274,9 @@ impl<'a> Transaction<'a> {
         self.admit(&plan, run.covered)?;
         let prediction = prediction::predict(&plan.operations, &before, self.scale)?;
 
+        if self.past.is_none() {
+            structure::foresee(&plan.operations, &mut Scope(self))?;
+        }
         self.trace.subjects.extend(prediction.keys());
         let due = self.stage(&plan.operations, run)?;
 

@@ -44,6 +44,21 @@ pub(super) fn check_locks(changes: &[Change], before: &Model, scope: &Scope) -> 
     }
 }
 
+/// Refuses an array of instances that is past the limits, before a host spends minutes on making and removing it.
+pub(super) fn foresee(operations: &[HostOp], scope: &mut Scope) -> Result<()> {
+    let instance = |operation: &HostOp| match operation {
+        HostOp::Put { facts } if matches!(facts.body, Body::Instance(_)) => Some(Entity::new((**facts).clone())),
+        _ => None,
+    };
+    let instances = operations.iter().map(instance).collect::<Option<Vec<_>>>();
+    let Some(instances) = instances.filter(|all| all.len() > 1) else { return Ok(()) };
+    let before = scope.model().clone();
+    instances.into_iter().for_each(|instance| scope.0.model.set(instance.id, Some(instance)));
+    let verdict = check(&before.changes_to(scope.model()), scope);
+    scope.0.model = before;
+    verdict
+}
+
 /// Refuses links that lead nowhere or in a circle, and nesting past the limits.
 pub(super) fn check(changes: &[Change], scope: &mut Scope) -> Result<()> {
     let model = scope.model().clone();
