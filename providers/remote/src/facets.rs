@@ -64,7 +64,7 @@ pub enum FacetOp {
     /// The tools are in the target's own frame.
     Combine { target: EntityId, operation: BooleanOp, tools: Vec<Facets> },
     /// Gives an entity another shape. Its copies keep theirs.
-    SetShape { target: EntityId, facets: Box<Facets> },
+    SetShape { target: EntityId, facets: Facets },
 }
 
 impl Facets {
@@ -130,7 +130,7 @@ pub(crate) fn combined(
     let is_ours = wants.booleans || wants.delicate_booleans.is_some_and(|finest| is_delicate(&operands, finest));
     if is_ours && shape.native.is_none() {
         let result = target.finish(operation, tools)?;
-        return Ok(result.map(|shape| FacetOp::SetShape { target: *id, facets: Box::new(Facets::new(shape, None)) }));
+        return Ok(result.map(|shape| FacetOp::SetShape { target: *id, facets: Facets::new(shape, None) }));
     }
     let tools = tools.into_iter().map(|tool| Facets::new(tool, None)).collect();
     Ok(Some(FacetOp::Combine { target: *id, operation, tools }))
