@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from itertools import pairwise
 
 import numpy as np
 from OCP.BRep import BRep_Tool
@@ -25,7 +24,17 @@ import splines
 import topology
 from semloop_bridge import Json, RefusalError
 from semloop_figures import Array
-from semloop_walls import Basis, Side, coil_walls, course, is_corner, is_flat, is_round, natural, profile_sides, unit
+from semloop_walls import (
+    Basis,
+    Side,
+    coil_walls,
+    course,
+    is_corner,
+    is_flat,
+    is_round,
+    loft_walls,
+    unit,
+)
 
 
 def sweep(profile: Json, path: Json) -> TopoDS_Shape:
@@ -33,14 +42,7 @@ def sweep(profile: Json, path: Json) -> TopoDS_Shape:
 
 
 def loft(sections: list[Json], knots: list[float] | None) -> TopoDS_Shape:
-    walls: list[TopoDS_Shape] = []
-    for sides in zip(*map(profile_sides, sections), strict=True):
-        across = Basis.for_turn(max(abs(side.sweep) for side in sides))
-        if knots is None:
-            walls += [_ruled(near, far, across) for near, far in pairwise(sides)]
-        else:
-            along, rows = natural(knots, np.array([side.poles(across) for side in sides]))
-            walls.append(splines.wall(rows, across, along))
+    walls = loft_walls(sections, knots, _ruled, splines.wall)
     return _sewn([profiles.face(sections[0]), profiles.face(sections[-1]), *walls])
 
 

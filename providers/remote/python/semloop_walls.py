@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -17,6 +18,8 @@ SPAN = math.tau / 16
 
 # Directions that differ by fewer radians than this meet without a corner.
 SMOOTH = 1e-7
+
+_Wall = TypeVar("_Wall")
 
 _Row = tuple[int, Array]
 """The first pole that has a weight, and the weights from there on."""
@@ -144,6 +147,22 @@ def is_round(near: Side, far: Side) -> bool:
         near.sweep - far.sweep,
     )
     return all(np.linalg.norm(misfit) <= 1e-9 for misfit in misfits)
+
+
+def loft_walls(
+    sections: list[Json],
+    knots: list[float] | None,
+    ruled: Callable[[Side, Side, Basis], _Wall],
+    spline: Callable[[Array, Basis, Basis], _Wall],
+) -> Iterator[_Wall]:
+    """Each wall, as the host makes it between two edges or from rows of poles."""
+    for sides in zip(*map(profile_sides, sections), strict=True):
+        across = Basis.for_turn(max(abs(side.sweep) for side in sides))
+        if knots is None:
+            yield from (ruled(near, far, across) for near, far in pairwise(sides))
+        else:
+            along, rows = natural(knots, np.array([side.poles(across) for side in sides]))
+            yield spline(rows, across, along)
 
 
 def coil_walls(profile: Json, helix: Json) -> Iterator[tuple[Array, Basis, Basis]]:

@@ -3,14 +3,23 @@
 from __future__ import annotations
 
 import math
-from itertools import pairwise
 
 import numpy as np
 import Part
 
 from semloop_bridge import Json, RefusalError
 from semloop_figures import Array
-from semloop_walls import Basis, Side, coil_walls, course, is_corner, is_flat, is_round, natural, profile_sides, unit
+from semloop_walls import (
+    Basis,
+    Side,
+    coil_walls,
+    course,
+    is_corner,
+    is_flat,
+    is_round,
+    loft_walls,
+    unit,
+)
 
 from . import profiles, shapes, spatial
 from .spatial import vector
@@ -21,14 +30,7 @@ def sweep(profile: Json, path: Json) -> Part.Shape:
 
 
 def loft(sections: list[Json], knots: list[float] | None) -> Part.Shape:
-    walls: list[Part.Shape] = []
-    for sides in zip(*map(profile_sides, sections), strict=True):
-        across = Basis.for_turn(max(abs(side.sweep) for side in sides))
-        if knots is None:
-            walls += [_ruled(near, far, across) for near, far in pairwise(sides)]
-        else:
-            along, rows = natural(knots, np.array([side.poles(across) for side in sides]))
-            walls.append(_spline(rows, across, along))
+    walls = loft_walls(sections, knots, _ruled, _spline)
     return _sewn([profiles.face(sections[0]), profiles.face(sections[-1]), *walls])
 
 
