@@ -61,6 +61,26 @@ module Double
     end
   end
 
+  # Three numbers.
+  module Triple
+    def self.included(owner)
+      owner.define_method(:initialize) do |along_x, along_y, along_z|
+        @parts = [Float(along_x), Float(along_y), Float(along_z)]
+      end
+      owner.define_method(:to_a) { @parts.dup }
+    end
+  end
+
+  # What a group and an instance both have.
+  module Placed
+    def self.included(owner)
+      owner.field :definition
+      owner.field :name, kinds: [String]
+      owner.field :transformation, kinds: [Geom::Transformation]
+      owner.flag :locked
+    end
+  end
+
   # Attribute dictionaries, for entities and the model.
   module Attributes
     def self.included(owner)
@@ -74,26 +94,14 @@ module Double
 end
 
 module Geom
-  # Three numbers.
+  # A place.
   class Point3d
-    def initialize(along_x, along_y, along_z)
-      @parts = [Float(along_x), Float(along_y), Float(along_z)]
-    end
-
-    def to_a
-      @parts.dup
-    end
+    include Double::Triple
   end
 
-  # Three numbers.
+  # A direction.
   class Vector3d
-    def initialize(along_x, along_y, along_z)
-      @parts = [Float(along_x), Float(along_y), Float(along_z)]
-    end
-
-    def to_a
-      @parts.dup
-    end
+    include Double::Triple
   end
 
   # Sixteen numbers, a column at a time.

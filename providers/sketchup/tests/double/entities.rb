@@ -191,18 +191,12 @@ module Sketchup
   end
 
   class ComponentInstance < Drawingelement
-    field :definition
-    field :name, kinds: [String]
-    field :transformation, kinds: [Geom::Transformation]
-    flag :locked
+    include Double::Placed
   end
 
   # Its solid tools are in solid_tools.rb.
   class Group < Drawingelement
-    field :definition
-    field :name, kinds: [String]
-    field :transformation, kinds: [Geom::Transformation]
-    flag :locked
+    include Double::Placed
 
     # The copies come in another order.
     def make_unique
