@@ -94,10 +94,22 @@ pub enum HostOp {
     },
 }
 
-/// What a provider declares that it can do: an operation, or a kind of solid.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum OpKind {
+macro_rules! op_kinds {
+    ($($(#[$doc:meta])* $kind:ident,)*) => {
+        /// What a provider declares that it can do: an operation, or a kind of solid.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+        #[serde(rename_all = "snake_case")]
+        pub enum OpKind {
+            $($(#[$doc])* $kind,)*
+        }
+
+        impl OpKind {
+            pub const ALL: [Self; [$(OpKind::$kind),*].len()] = [$(Self::$kind),*];
+        }
+    };
+}
+
+op_kinds! {
     Box,
     Cylinder,
     Cone,
@@ -127,36 +139,6 @@ pub enum OpKind {
 }
 
 impl OpKind {
-    pub const ALL: [Self; 24] = {
-        use OpKind::*;
-        [
-            Box,
-            Cylinder,
-            Cone,
-            Sphere,
-            Torus,
-            Extrusion,
-            Revolution,
-            Mesh,
-            Combine,
-            Place,
-            Copy,
-            SetProperties,
-            Delete,
-            Restore,
-            Nest,
-            Loose,
-            Sweep,
-            Loft,
-            Fillet,
-            Chamfer,
-            Shell,
-            Draft,
-            OffsetFaces,
-            DeleteFaces,
-        ]
-    };
-
     fn of(solid: &Solid) -> Self {
         match solid {
             Solid::Box { .. } => Self::Box,
