@@ -1,6 +1,6 @@
 //! Shaded surfaces in a depth buffer.
 
-use glam::{DVec3, U8Vec3, UVec2, Vec3};
+use glam::{DVec3, U8Vec3, UVec2, Vec2, Vec3};
 
 use super::{
     Colour,
@@ -22,26 +22,37 @@ const HATCH: f64 = 0.42;
 
 pub(super) struct Raster {
     pub grid: Grid,
-    /// The surface at each sample: its height toward the eye, and the slope of that in X and Y.
-    planes: Vec<[f32; 3]>,
-    /// The colour and brightness at each sample. Only an empty one has a brightness of zero.
-    paints: Vec<(Colour, u8)>,
-    /// The item at each sample that is not empty, if that was asked for.
-    owners: Vec<u32>,
+    /// At each sample: the bits of its height toward the eye, and a position in `surfaces`.
+    ///
+    /// Touching fresh memory is much of a picture's cost, so what a whole patch shares is not kept here.
+    samples: Vec<[u32; 2]>,
+    /// The brightness at each sample. Only an empty one has zero.
+    levels: Vec<u8>,
+    /// The first stands for empty space.
+    surfaces: Vec<Surface>,
     /// The height of the nearest point, and the light lost for each unit below it.
     top: f64,
     fade: f64,
 }
 
+/// What the samples of one patch share.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Surface {
+    /// Of the height, in X and Y.
+    slope: Vec2,
+    colour: Colour,
+    item: u32,
+}
+
 impl Raster {
-    pub fn new(pixels: UVec2, viewport: &Viewport, with_owners: bool) -> Self {
+    pub fn new(pixels: UVec2, viewport: &Viewport) -> Self {
         let grid = Grid::new(pixels, viewport);
         let fade = if viewport.lens.is_some() { 0.0 } else { light::depth_fade(viewport.rotation.row(2)) };
         let top = viewport.depth * f64::from(grid.samples) + grid.floor;
         // The thickness of a sheet is not worth the whole fade.
         let fade = fade / top.max(0.05 * f64::from(grid.size.min_element()));
-        let (planes, paints) = (vec![[0.0; 3]; grid.count()], vec![Default::default(); grid.count()]);
-        Self { grid, planes, paints, owners: vec![0; if with_owners { grid.count() } else { 0 }], top, fade }
+        let (samples, levels) = (vec![[0; 2]; grid.count()], vec![0; grid.count()]);
+        Self { grid, samples, levels, surfaces: vec![Surface::default()], top, fade }
     }
 
     pub fn fill(&mut self, figure: &Figure, colour: impl Fn(&Patch) -> Colour) {
@@ -52,37 +63,46 @@ impl Raster {
             (column + if figure.item.is_multiple_of(2) { row } else { grid.size.y - row }) % period < period.div_ceil(6)
         };
         grid.scan(figure, !figure.model.closed, |patch: &Patch, row, columns: std::ops::Range<u32>| {
-            let colour = colour(patch);
+            let surface = Surface { slope: patch.slope.as_vec2(), colour: colour(patch), item: figure.item as u32 };
+            let number = (self.surfaces.len() - usize::from(self.surfaces.last() == Some(&surface))) as u32;
+            let mut shows = false;
             for column in columns {
                 let (index, height) = (grid.index(column, row), patch.height(column, row));
-                let held = f64::from(self.planes[index][0]);
+                let held = self.height(index);
                 if height > held + grid.tie(DEPTH_TIE, held) {
                     let kept = match patch.face {
                         Some(_) => 1.0 - self.fade * (self.top - height),
                         None if is_hatch(column, row) => HATCH,
                         None => 1.0,
                     };
-                    self.planes[index] = [height as f32, patch.slope.x as f32, patch.slope.y as f32];
-                    self.paints[index] = (colour, (patch.brightness(column, row) * kept).max(1.0) as u8);
-                    if let Some(owner) = self.owners.get_mut(index) {
-                        *owner = figure.item as u32;
-                    }
+                    self.samples[index] = [(height as f32).to_bits(), number];
+                    self.levels[index] = (patch.brightness(column, row) * kept).max(1.0) as u8;
+                    shows = true;
                 }
+            }
+            if shows && number as usize == self.surfaces.len() {
+                self.surfaces.push(surface);
             }
         });
     }
 
+    #[inline]
     pub fn height(&self, sample: usize) -> f64 {
-        f64::from(self.planes[sample][0])
+        f64::from(f32::from_bits(self.samples[sample][0]))
+    }
+
+    #[inline]
+    fn surface(&self, sample: usize) -> &Surface {
+        &self.surfaces[self.samples[sample][1] as usize]
     }
 
     /// The colour and the brightness, which is zero where there is nothing.
     pub fn paint_at(&self, sample: usize) -> (Colour, u8) {
-        self.paints[sample]
+        (self.surface(sample).colour, self.levels[sample])
     }
 
     pub fn owner(&self, sample: usize) -> Option<usize> {
-        self.owners.get(sample).filter(|_| self.paints[sample].1 > 0).map(|owner| *owner as usize)
+        (self.levels[sample] > 0).then(|| self.surface(sample).item as usize)
     }
 
     /// Whether a point, in pixels, is clear of the surface at any of the four samples round it.
@@ -92,8 +112,9 @@ impl Raster {
     pub fn shows(&self, point: DVec3) -> bool {
         let point = self.grid.place(point);
         self.grid.around(point).any(|(column, row)| {
-            let [height, along_x, along_y] = self.planes[self.grid.index(column, row)].map(f64::from);
-            let rise = along_x * (point.x - f64::from(column)) + along_y * (point.y - f64::from(row));
+            let sample = self.grid.index(column, row);
+            let (height, slope) = (self.height(sample), self.surface(sample).slope.as_dvec2());
+            let rise = slope.x * (point.x - f64::from(column)) + slope.y * (point.y - f64::from(row));
             height + rise.min(0.0) <= point.z + self.grid.tie(LINE_TIE, point.z)
         })
     }
@@ -101,8 +122,8 @@ impl Raster {
     pub fn paint(&self, canvas: &mut Canvas) {
         let ramp = light::Ramp::new();
         canvas.blend(&self.grid, |sample, under| {
-            let (colour, level) = self.paints[sample];
-            if level > 0 { ramp.shade(colour, level) } else { under }
+            let level = self.levels[sample];
+            if level > 0 { ramp.shade(self.surface(sample).colour, level) } else { under }
         });
     }
 }

@@ -86,7 +86,7 @@ impl<'a> Stage<'a> {
         let Subject { items, labels, highlights, change, .. } = self.subject;
         let (figures, gone): (Vec<_>, Vec<_>) =
             self.scene.figures(viewport, cut).into_iter().partition(|figure| figure.item < items.len());
-        let mut raster = Raster::new(canvas.size(), viewport, !labels.is_empty());
+        let mut raster = Raster::new(canvas.size(), viewport);
         let is_grey = change.is_some() || !highlights.is_empty();
         for figure in &figures {
             let marks = highlights.get(&figure.item);
