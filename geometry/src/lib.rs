@@ -21,4 +21,5 @@ pub mod section;
 pub mod select;
 pub mod shadow;
 pub mod sketch;
+pub mod transform;
 pub mod triangulate;

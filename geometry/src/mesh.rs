@@ -10,15 +10,16 @@ pub(crate) mod sets;
 mod tests;
 mod weld;
 
-use glam::{DAffine3, DVec3};
-use semloop_contracts::{Bounds, Mesh};
-
 use edges::Edges;
 pub use edges::separated;
+use glam::DAffine3;
 pub(crate) use polygons::add_polygon;
 pub use polygons::from_polygons;
+use semloop_contracts::{Bounds, Mesh};
 pub(crate) use sets::Sets;
 pub(crate) use weld::adjoining;
+
+use crate::proximity::triangle::area_normal;
 
 /// What a mesh measures where it stands.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -99,16 +100,11 @@ fn flip(triangle: &mut [u32; 3]) {
     triangle.swap(1, 2);
 }
 
-/// Along the normal, and twice as long as the triangle's area.
-fn area_vector([a, b, c]: [DVec3; 3]) -> DVec3 {
-    (b - a).cross(c - a)
-}
-
 /// Summed about one of the shell's own points, so that a far-off shell keeps its digits.
 pub fn signed_volume(mesh: &Mesh, shell: &[u32]) -> f64 {
     let origin = mesh.corners(shell[0] as usize)[0];
     let cones = shell.iter().map(|&triangle| mesh.corners(triangle as usize));
-    cones.map(|corners| (corners[0] - origin).dot(area_vector(corners))).sum::<f64>() / 6.0
+    cones.map(|corners| (corners[0] - origin).dot(area_normal(corners))).sum::<f64>() / 6.0
 }
 
 /// The volume that rounding alone can give a two-sided sheet of this area.

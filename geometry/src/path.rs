@@ -161,10 +161,16 @@ pub fn arc_through(from: DVec3, via: DVec3, to: DVec3) -> Result<Leg> {
             "`via` is a point on the arc between its ends, not the centre. Use `line_to` for a straight run.",
         ));
     }
-    let across = to_via * chord.length_squared() - chord * to_via.length_squared();
-    let center = from + normal.cross(across) / (2.0 * normal.length_squared());
+    let center = circumcenter([from, via, to]);
     // An arc sweeps twice the turn between the chords to and from any of its points.
     Ok(Leg::Arc { center, axis: normal.normalize(), angle: 2.0 * normal.length().atan2(to_via.dot(to - via)) })
+}
+
+/// The centre of the circle through three points.
+pub(crate) fn circumcenter([a, b, c]: [DVec3; 3]) -> DVec3 {
+    let (u, v) = (b - a, c - a);
+    let normal = u.cross(v);
+    a + normal.cross(u * v.length_squared() - v * u.length_squared()) / (2.0 * normal.length_squared())
 }
 
 fn tangent_arc(from: DVec3, heading: DVec3, to: DVec3) -> Option<Leg> {

@@ -14,7 +14,10 @@ pub use self::{
     edges::{Chain, Curve, Section, edges, without_seams},
     surface::{distance_to_surface, gap_to_surface, outward_normal, placed_surface, radius, same_surface},
 };
-use crate::proximity::triangle::{self, Triangle};
+use crate::{
+    proximity::triangle::{self, Triangle},
+    transform,
+};
 
 /// The distance between unit normals that are 0.01° apart.
 const NORMAL_SLACK: f64 = 0.01_f64.to_radians();
@@ -151,7 +154,7 @@ fn nearest(shape: &FacedMesh, placement: &DAffine3, mut faces: Vec<usize>, point
         let placed = corners.map(|corner| placement.transform_point3(corner));
         distances[face] = distances[face].min(triangle::nearest(placed, point).distance(point));
     }
-    let stretch = (0..3).map(|axis| placement.matrix3.col(axis).length()).fold(0.0, f64::max);
+    let stretch = transform::stretch(placement);
     let error = |face: usize| shape.faces[face].deviation.abs() * stretch;
     let least = faces.iter().map(|&face| distances[face] + error(face)).fold(f64::INFINITY, f64::min);
     faces.retain(|&face| distances[face] - error(face) - least <= slack(least));

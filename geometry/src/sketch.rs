@@ -7,10 +7,12 @@ mod copy;
 mod cut;
 mod draw;
 mod equation;
+mod figure;
 mod freedom;
 mod layout;
 mod lower;
 mod meet;
+mod names;
 mod project;
 mod regions;
 mod solve;
@@ -28,6 +30,7 @@ use serde::{Deserialize, Serialize};
 pub use self::{
     constraint::{Constraint, Item, Relation, Side},
     draw::{Drawn, Pen, Place},
+    figure::{Figure, Form},
     freedom::Freedom,
     regions::Region,
     solve::TOLERANCE,
@@ -45,89 +48,6 @@ pub struct Sketch {
     points: Vec<DVec2>,
     figures: Vec<Figure>,
     constraints: Vec<Constraint>,
-}
-
-/// A named point or curve.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Figure {
-    pub name: String,
-    pub form: Form,
-    /// Construction curves carry constraints, and bound no region.
-    pub construction: bool,
-    /// Figures of one batch were placed together, so the side on which one lies of another is meant.
-    batch: u32,
-}
-
-/// The numbers are indices into the sketch's points.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Form {
-    Point(usize),
-    Line(Pair),
-    Arc { center: usize, ends: Pair, clockwise: bool },
-    Circle { center: usize, radius: f64 },
-    Spline { points: Vec<usize>, closed: bool },
-}
-
-impl Form {
-    pub fn type_name(&self) -> &'static str {
-        match self {
-            Self::Point(_) => "point",
-            Self::Line(_) => "line",
-            Self::Arc { .. } => "arc",
-            Self::Circle { .. } => "circle",
-            Self::Spline { .. } => "spline",
-        }
-    }
-
-    pub fn ends(&self) -> Option<Pair> {
-        match self {
-            Self::Line(ends) | Self::Arc { ends, .. } => Some(*ends),
-            Self::Spline { points, closed: false } => Some([points[0], points[points.len() - 1]]),
-            _ => None,
-        }
-    }
-
-    pub fn center(&self) -> Option<usize> {
-        match self {
-            Self::Arc { center, .. } | Self::Circle { center, .. } => Some(*center),
-            _ => None,
-        }
-    }
-
-    fn points(&self) -> Vec<usize> {
-        match self {
-            Self::Point(point) => vec![*point],
-            Self::Spline { points, .. } => points.clone(),
-            _ => self.ends().into_iter().flatten().chain(self.center()).collect(),
-        }
-    }
-
-    /// The same form over other points.
-    fn over(&self, mut other: impl FnMut(usize) -> usize) -> Self {
-        match *self {
-            Self::Point(point) => Self::Point(other(point)),
-            Self::Line(ends) => Self::Line(ends.map(other)),
-            Self::Arc { center, ends, clockwise } => {
-                Self::Arc { center: other(center), ends: ends.map(other), clockwise }
-            }
-            Self::Circle { center, radius } => Self::Circle { center: other(center), radius },
-            Self::Spline { ref points, closed } => {
-                Self::Spline { points: points.iter().copied().map(other).collect(), closed }
-            }
-        }
-    }
-
-    /// The point that `member` names, as in `"a.end"`.
-    fn member(&self, member: &str) -> Option<usize> {
-        match (member, self) {
-            ("start", _) => Some(self.ends()?[0]),
-            ("end", _) => Some(self.ends()?[1]),
-            ("center", _) => self.center(),
-            (number, Self::Spline { points, .. }) => points.get(number.parse::<usize>().ok()?.checked_sub(1)?).copied(),
-            _ => None,
-        }
-    }
 }
 
 impl Default for Sketch {
@@ -179,45 +99,6 @@ impl Sketch {
             && self.constraints.iter().flat_map(|constraint| &constraint.of).all(is_item)
     }
 
-    /// A curve by its name, or a point as `"a.start"`, `"a.end"`, `"a.center"` or, on a spline, `"a.2"`.
-    pub fn item(&self, reference: &str) -> Result<Item> {
-        let member = || {
-            let (name, member) = reference.rsplit_once('.')?;
-            self.figures().iter().find(|figure| figure.name == name)?.form.member(member)
-        };
-        match self.position(reference).map(|at| &self.figures[at].form) {
-            Some(Form::Point(point)) => Ok(Item::Point(*point)),
-            Some(_) => Ok(Item::Curve(reference.to_owned())),
-            None => member().map(Item::Point).ok_or_else(|| self.unknown(reference)),
-        }
-    }
-
-    pub fn point(&self, reference: &str) -> Result<usize> {
-        match self.item(reference)? {
-            Item::Point(point) => Ok(point),
-            Item::Curve(name) => Err(invalid(format!("`{name}` is a curve, and a point is needed")).with_hint(
-                format!("Give one of its points, such as `{name}.start`, `{name}.end` or `{name}.center`."),
-            )),
-        }
-    }
-
-    /// The reference that [`Self::item`] reads as this item.
-    pub fn reference(&self, item: &Item) -> String {
-        let point = match item {
-            Item::Curve(name) => return name.clone(),
-            Item::Point(point) => *point,
-        };
-        let through = |figure: &Figure| match &figure.form {
-            Form::Point(own) => (*own == point).then(|| figure.name.clone()),
-            Form::Spline { points, .. } => {
-                Some(format!("{}.{}", figure.name, points.iter().position(|it| *it == point)? + 1))
-            }
-            form => (["start", "end", "center"].into_iter().find(|member| form.member(member) == Some(point)))
-                .map(|member| format!("{}.{member}", figure.name)),
-        };
-        self.figures.iter().find_map(through).unwrap_or_default()
-    }
-
     /// Removes a curve, with its parts and the constraints on what goes.
     pub fn remove_curve(&mut self, name: &str) -> Result<()> {
         let is_going = |figure: &Figure| figure.name == name || is_part(&figure.name, name);
@@ -239,37 +120,6 @@ impl Sketch {
         self.figures.iter_mut().for_each(|figure| figure.form = figure.form.over(renumbered));
         self.points = kept.iter().map(|point| self.points[*point]).collect();
         Ok(())
-    }
-
-    fn position(&self, name: &str) -> Option<usize> {
-        self.figures.iter().position(|figure| figure.name == name)
-    }
-
-    fn figure(&self, name: &str) -> Result<&Figure> {
-        self.position(name).map(|at| &self.figures[at]).ok_or_else(|| self.unknown(name))
-    }
-
-    /// The figures of these names, each once. The name of a polyline or the like stands for its visible parts.
-    fn expanded(&self, names: &[String]) -> Result<Vec<Figure>> {
-        let mut found: Vec<Figure> = Vec::new();
-        for name in names {
-            let parts = self.figures().iter().filter(|figure| !figure.construction && is_part(&figure.name, name));
-            let meant = match (self.figure(name), Vec::from_iter(parts)) {
-                (Err(_), parts) if !parts.is_empty() => parts,
-                (only, _) => vec![only?],
-            };
-            let new: Vec<_> = meant.into_iter().filter(|figure| !found.contains(figure)).cloned().collect();
-            found.extend(new);
-        }
-        Ok(found)
-    }
-
-    fn unknown(&self, reference: &str) -> Error {
-        let reference: String = reference.chars().take(200).collect();
-        let names = listed(self.figures.iter().map(|figure| &figure.name));
-        ErrorKind::ObjectNotFound
-            .because(format!("the sketch has no curve or point `{reference}`"))
-            .with_hint(format!("Its curves are {names}. Their points are NAME.start, NAME.end and NAME.center."))
     }
 
     fn require_room(&self) -> Result<()> {

@@ -1,9 +1,9 @@
 use schemars::JsonSchema;
-use semloop_contracts::{ErrorKind, HostOp, OpKind, Result};
+use semloop_contracts::{ErrorKind, OpKind, Result};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Action, Effect, Plan, maker::example_plate};
+use super::{Action, Effect, Plan, maker::example_plate, nesting};
 use crate::{request::Target, transaction::Scope};
 
 /// Deletes an entity, and a group's members with it. `restore` can bring it back.
@@ -33,8 +33,7 @@ impl Action for DeleteEntity {
                 .because(format!("{entity} is a definition that {instance} shows"))
                 .with_hint("Delete its instances first."));
         }
-        let members = model.descendants(entity.id).into_iter().rev().map(|member| member.id);
-        let operations = members.chain([entity.id]).map(|id| HostOp::Delete { id }).collect();
+        let operations = nesting::delete_whole(entity.id, scope);
         Ok(Plan { operations, result: vec![entity.id], ..Plan::default() })
     }
 }

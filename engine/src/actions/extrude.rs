@@ -89,10 +89,7 @@ impl Action for Extrude {
         };
         let distances = match (self.distance, self.up_to) {
             (Some(Distance::Length(distance)), None) => {
-                let distance = scope.length("distance", distance)?;
-                if distance.abs() < MIN_SIZE_MM * (1.0 - 1e-9) {
-                    return invalid(&format!("`distance` must be at least {}, either way", scope.show(MIN_SIZE_MM)));
-                }
+                let distance = scope.signed_size("distance", distance)?;
                 ways.iter().map(|way| way * distance / ways.len() as f64).collect()
             }
             (Some(Distance::Word(DistanceWord::Through)), None) => pull.through(&destination, ways, scope)?,

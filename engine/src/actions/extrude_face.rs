@@ -35,7 +35,7 @@ impl Action for ExtrudeFace {
 
     fn plan(self, scope: &mut Scope) -> Result<Plan> {
         let ((entity, face), distance) =
-            (loose_edit::face(&self.target, scope)?, loose_edit::distance(self.distance, scope)?);
+            (loose_edit::face(&self.target, scope)?, scope.signed_size("distance", self.distance)?);
         let (own, joined) =
             (loose_edit::with_edges(&[entity.id], scope), scope.model().connected(std::slice::from_ref(&entity)));
         if let Some(other) = joined.values().find(|other| !own.contains_key(&other.id)) {

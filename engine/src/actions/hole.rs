@@ -1,3 +1,4 @@
+mod screw;
 mod survey;
 
 use std::collections::HashMap;
@@ -7,20 +8,16 @@ use schemars::JsonSchema;
 use semloop_contracts::{BooleanOp, ErrorKind, HostOp, OpKind, Plane, Result, Solid, limits::MAX_HOLES};
 use semloop_geometry::{
     bore::{self, Depth, Drill, Span},
-    profile,
+    profile, transform,
 };
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use self::survey::{Seen, Survey};
-use super::{
-    Action, Effect, Plan,
-    maker::example_plate,
-    pattern::Pattern,
-    placing,
-    profile::default_x_axis,
+use self::{
     screw::{Fit, Screw},
+    survey::{Seen, Survey},
 };
+use super::{Action, Effect, Plan, maker::example_plate, pattern::Pattern, profile::default_x_axis};
 use crate::{
     request::{Degrees, Direction, Length, Point, Scale, Target},
     transaction::Scope,
@@ -289,7 +286,7 @@ impl Entries {
                 let spoke = default_x_axis(direction) * scale.size("bolt_circle.diameter", diameter)? / 2.0;
                 let start = scale.degrees("start_degrees", start_degrees.unwrap_or(0.0.into()), Degrees::ANY)?;
                 let angle = |index| start + 360.0 * f64::from(index) / f64::from(count);
-                Ok((0..count).map(|index| center + placing::rotation(-direction, angle(index)) * spoke).collect())
+                Ok((0..count).map(|index| center + transform::rotation(-direction, angle(index)) * spoke).collect())
             }
             Self::Grid { grid: Grid { origin, steps: [across, along], counts: [columns, rows] } } => {
                 let origin = scale.point("grid.origin", origin)?;

@@ -1,6 +1,6 @@
-use glam::{DAffine3, DMat3, DVec3};
 use schemars::JsonSchema;
 use semloop_contracts::{ErrorKind, OpKind, Result};
+use semloop_geometry::transform;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -41,11 +41,6 @@ impl Action for MirrorEntity {
                 return Err(ErrorKind::InvalidArgument.because(message));
             }
         };
-        Ok(placing::transformed(&target, reflection(point, normal)))
+        Ok(placing::transformed(&target, transform::reflection(point, normal)))
     }
-}
-
-pub fn reflection(point: DVec3, normal: DVec3) -> DAffine3 {
-    let [x, y, z] = DVec3::AXES.map(|axis| axis.reflect(normal));
-    placing::about(point, DMat3::from_cols(x, y, z))
 }

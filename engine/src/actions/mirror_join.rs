@@ -1,6 +1,6 @@
 use schemars::JsonSchema;
 use semloop_contracts::{BooleanOp, HostOp, OpKind, Result};
-use semloop_geometry::clip;
+use semloop_geometry::{clip, transform};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -8,7 +8,6 @@ use super::{
     Action, Effect, Plan,
     datum::PlaneParams,
     maker::{example_plate, use_up},
-    mirror_entity::reflection,
     split::measures,
 };
 use crate::{
@@ -52,7 +51,7 @@ impl Action for MirrorJoin {
             scope.checks().within("volume_of_one_side", [above.max(below), above + below], upper, tolerance, 3);
             Ok(())
         }));
-        let placement = reflection(plane.origin, plane.normal) * half.placement;
+        let placement = transform::reflection(plane.origin, plane.normal) * half.placement;
         Ok(Plan::from(HostOp::Copy { source: id, id: image, placement }).followed_by(|_| Ok(join)))
     }
 }

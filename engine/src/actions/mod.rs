@@ -1,6 +1,5 @@
 //! The actions. Each has one file, with its parameters, units, lowering, own checks and example.
 
-mod blending;
 mod boolean_operation;
 mod chamfer;
 mod copy_entity;
@@ -21,7 +20,6 @@ mod create_scene;
 mod create_sketch;
 mod create_sphere;
 mod create_torus;
-mod datum;
 mod delete_entity;
 mod delete_faces;
 mod delete_topology;
@@ -31,28 +29,20 @@ mod edit_step;
 mod erase_degenerate;
 mod extrude;
 mod extrude_face;
-mod figure;
 mod fillet;
 mod group_entities;
 mod hole;
-pub(crate) mod import_document;
 mod import_file;
 mod linear_array;
 mod loft;
-mod loose_edit;
 mod make_unique;
-mod maker;
 mod mirror_entity;
 mod mirror_join;
 mod move_entity;
-mod nesting;
 mod offset_faces;
-mod pattern;
 mod place_asset;
 mod place_instance;
 mod place_part;
-mod placing;
-mod profile;
 mod push_pull;
 mod radial_array;
 mod remove_material;
@@ -62,7 +52,6 @@ mod remove_scene;
 mod remove_tag;
 mod replace_part;
 mod replay;
-mod reshaping;
 mod restore;
 mod reverse_face;
 mod revolve;
@@ -70,15 +59,14 @@ mod rib;
 mod rotate_entity;
 mod run_script;
 mod scale_entity;
-mod screw;
 mod set_camera;
 mod set_material;
 mod set_parameter;
 mod set_properties;
 mod set_rule;
 mod set_tag;
+mod shared;
 mod shell;
-mod sketching;
 mod split;
 mod sweep;
 mod sweep_face;
@@ -89,20 +77,18 @@ mod ungroup;
 
 use std::sync::LazyLock;
 
-use schemars::JsonSchema;
-use semloop_contracts::{Descriptor, EntityId, Error, ErrorKind, HostOp, OpKind, Result};
-use serde::de::DeserializeOwned;
-use serde_json::Value;
+use semloop_contracts::{ErrorKind, Result};
 
-use crate::{
-    capabilities::Effect,
-    model::{Camera, Tables},
-    recipe::Role,
-    request::{self, schema},
-    store::Snapshot,
-    transaction::{Part, Scope},
-    wording,
+pub use self::shared::definition::Definition;
+use self::shared::{
+    blending, datum, figure, loose_edit, maker, nesting, pattern, placing, profile, reshaping, sketching,
 };
+pub(crate) use self::shared::{
+    definition::{Action, Lower, unsupported},
+    import_document,
+    plan::{Inner, Plan},
+};
+use crate::{capabilities::Effect, wording};
 
 macro_rules! actions {
     ($($file:ident::$action:ident,)*) => {
@@ -189,142 +175,6 @@ actions! {
     set_rule::SetRule,
     remove_rule::RemoveRule,
     restore::Restore,
-}
-
-/// An action's parameters. Their doc comments are its help text, and its file's name is its name.
-pub(crate) trait Action: DeserializeOwned + JsonSchema + Send + 'static {
-    const EFFECT: Effect;
-    /// What a provider must declare to offer this action.
-    const NEEDS: &'static [OpKind];
-    /// Whether it runs the caller's code, which the owner must allow.
-    const RUNS_CODE: bool = false;
-    const ROLE: Role = Role::Builds;
-
-    /// Steps that work in an empty document, and end with this action.
-    fn example() -> Value;
-
-    fn plan(self, scope: &mut Scope) -> Result<Plan>;
-}
-
-/// An action's own check of its effect, on top of those that every host operation gets.
-pub(crate) type OwnCheck = Box<dyn FnOnce(&mut Scope) -> Result<()>>;
-
-pub(crate) type Sequel = Box<dyn FnOnce(&mut Scope) -> Result<Plan>>;
-
-/// Work that consists of other steps.
-pub(crate) enum Inner {
-    Part(Box<Part>),
-    Replay(Box<Snapshot>),
-}
-
-/// An action, lowered. Its reach is the subjects of its operations: nothing else may change.
-#[derive(Default)]
-pub(crate) struct Plan {
-    pub operations: Vec<HostOp>,
-    /// What `expect` and `as` are about.
-    pub result: Vec<EntityId>,
-    pub tables: Option<Tables>,
-    pub camera: Option<Camera>,
-    /// The files of the textures that are new in `tables`.
-    pub images: Vec<Vec<u8>>,
-    pub check: Option<OwnCheck>,
-    /// Done after `operations`, and before `then`.
-    pub inner: Option<Inner>,
-    /// More of the same step, planned once this much has been applied and checked. The last part's `result` counts.
-    pub then: Option<Sequel>,
-    /// Whether it returns to an earlier state, of which locks and counts of solids are a part.
-    pub rewinds: bool,
-    /// Whether all that it does is to give the host's own parameters the values in `tables`.
-    pub recomputes: bool,
-}
-
-impl Plan {
-    pub fn followed_by(self, sequel: impl FnOnce(&mut Scope) -> Result<Plan> + 'static) -> Self {
-        debug_assert!(self.then.is_none());
-        Self { then: Some(Box::new(sequel)), ..self }
-    }
-}
-
-impl From<HostOp> for Plan {
-    fn from(operation: HostOp) -> Self {
-        Self { result: vec![operation.subject()], operations: vec![operation], ..Self::default() }
-    }
-}
-
-/// An [`Action`] with its type erased.
-pub(crate) trait Lower: Send {
-    fn lower(self: Box<Self>, scope: &mut Scope) -> Result<Plan>;
-}
-
-impl<A: Action> Lower for A {
-    fn lower(self: Box<Self>, scope: &mut Scope) -> Result<Plan> {
-        self.plan(scope)
-    }
-}
-
-type Decoder = fn(&Value) -> Result<Box<dyn Lower>>;
-
-/// A row of the action table.
-pub struct Definition {
-    pub name: &'static str,
-    pub effect: Effect,
-    pub needs: &'static [OpKind],
-    pub runs_code: bool,
-    pub example: fn() -> Value,
-    pub(crate) role: Role,
-    /// As it is published, and with the marks that decoding needs.
-    schemas: [LazyLock<Value>; 2],
-    decoder: Decoder,
-}
-
-impl Definition {
-    fn of<A: Action>(name: &'static str) -> Self {
-        Self {
-            name,
-            effect: A::EFFECT,
-            needs: A::NEEDS,
-            runs_code: A::RUNS_CODE,
-            example: A::example,
-            role: A::ROLE,
-            schemas: [LazyLock::new(schema::schema_of::<A>), LazyLock::new(schema::marked_schema_of::<A>)],
-            decoder: |params| Ok(Box::new(request::decode_plain::<A>(params, "params")?)),
-        }
-    }
-
-    pub fn schema(&self) -> &Value {
-        &self.schemas[0]
-    }
-
-    pub(crate) fn marked_schema(&self) -> &Value {
-        &self.schemas[1]
-    }
-
-    /// Takes parameters in their plain form, without expressions.
-    pub(crate) fn decode(&self, params: &Value) -> Result<Box<dyn Lower>> {
-        (self.decoder)(params).map_err(|error| error.about(self.name))
-    }
-
-    /// The first thing that this action needs and the provider lacks.
-    pub fn missing_on(&self, descriptor: &Descriptor) -> Option<OpKind> {
-        self.needs.iter().copied().find(|kind| !descriptor.operations.contains(kind))
-    }
-
-    pub fn is_offered(&self, descriptor: &Descriptor, allows_scripts: bool) -> bool {
-        self.missing_on(descriptor).is_none() && (allows_scripts || !self.runs_code)
-    }
-
-    pub(crate) fn require(&self, descriptor: &Descriptor, allows_scripts: bool) -> Result<()> {
-        if self.runs_code && !allows_scripts {
-            return Err(run_script::scripts_are_off());
-        }
-        self.missing_on(descriptor).map_or(Ok(()), |kind| Err(unsupported(descriptor, kind).about(self.name)))
-    }
-}
-
-pub(crate) fn unsupported(descriptor: &Descriptor, kind: OpKind) -> Error {
-    ErrorKind::UnsupportedGeometryAction
-        .because(format!("the provider `{}` has no `{kind}` operation", descriptor.name))
-        .with_hint("The `builtin` provider has it. `help` lists what this one can do.")
 }
 
 pub fn find(name: &str) -> Result<&'static Definition> {

@@ -1,5 +1,5 @@
 use schemars::JsonSchema;
-use semloop_contracts::{ErrorKind, Feature, OpKind, Result, Surface, limits::MIN_SIZE_MM};
+use semloop_contracts::{Feature, OpKind, Result, Surface, limits::MIN_SIZE_MM};
 use semloop_geometry::select::FaceSummary;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -35,11 +35,7 @@ impl Action for OffsetFaces {
     }
 
     fn plan(self, scope: &mut Scope) -> Result<Plan> {
-        let distance = scope.length("distance", self.distance)?;
-        if distance.abs() < MIN_SIZE_MM {
-            return Err(ErrorKind::InvalidArgument
-                .because(format!("`distance` must be at least {}, either way", scope.show(MIN_SIZE_MM))));
-        }
+        let distance = scope.signed_size("distance", self.distance)?;
         let piece = Workpiece::of(&self.target, scope)?;
         let (faces, distance) = (piece.tangent_faces(&self.faces, scope)?, distance / piece.scale);
         let goal = |face: FaceSummary| match moved(&face, distance) {

@@ -39,7 +39,7 @@ impl Action for PushPull {
 
     fn plan(self, scope: &mut Scope) -> Result<Plan> {
         let ((entity, face), distance) =
-            (loose_edit::face(&self.target, scope)?, loose_edit::distance(self.distance, scope)?);
+            (loose_edit::face(&self.target, scope)?, scope.signed_size("distance", self.distance)?);
         loose_edit::check_closure(&entity, self.closure_fingerprint, scope)?;
         let (id, vector, joined) =
             (entity.id, face.normal() * distance, scope.model().connected(std::slice::from_ref(&entity)));

@@ -1,5 +1,6 @@
 use schemars::JsonSchema;
 use semloop_contracts::{ErrorKind, OpKind, Result};
+use semloop_geometry::transform;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -42,9 +43,8 @@ impl Action for RadialArray {
         let source = scope.movable(&self.target)?;
         let (origin, axis) = self.axis.resolve_in(source.parent, scope)?;
         let whole_turn = |index: &u32| ((degrees * f64::from(*index) / 360.0 + 0.5).rem_euclid(1.0) - 0.5).abs() < 1e-9;
-        let plan = placing::copies(scope, &source, self.count, None, |index| {
-            placing::about(origin, placing::rotation(axis, degrees * index))
-        })?;
+        let plan =
+            placing::copies(scope, &source, self.count, None, |index| transform::turn(origin, axis, degrees * index))?;
         if let Some(index) = (1..).take(self.count).find(whole_turn) {
             scope.note(format!("Copy {index} lies exactly on {source}: `count` does not include the source."));
         }

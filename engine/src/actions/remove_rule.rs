@@ -13,7 +13,7 @@ pub struct RemoveRule {
 }
 
 impl Action for RemoveRule {
-    const EFFECT: Effect = Effect::REMOVES_RULE;
+    const EFFECT: Effect = Effect::REMOVES_NAMED;
     const NEEDS: &'static [OpKind] = &[];
     const ROLE: Role = Role::RemovesRow("rule");
 

@@ -36,8 +36,7 @@ impl Action for ReplacePart {
         }
         scope.starts_afresh(old.id);
         let (id, placement, properties) = (old.id, new.placement, old.properties.clone());
-        let members = scope.model().descendants(id).into_iter().rev().map(|member| member.id);
-        let operations = members.chain([id]).map(|id| HostOp::Delete { id }).collect();
+        let operations = nesting::delete_whole(id, scope);
         Ok(Plan { operations, ..Plan::default() }.followed_by(move |scope| {
             let mut operations = match new.shape() {
                 Some(_) => {

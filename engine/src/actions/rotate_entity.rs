@@ -1,5 +1,6 @@
 use schemars::JsonSchema;
 use semloop_contracts::{OpKind, Result};
+use semloop_geometry::transform;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -32,6 +33,6 @@ impl Action for RotateEntity {
         let degrees = scope.degrees("degrees", self.degrees, Degrees::ANY)?;
         let target = scope.movable(&self.target)?;
         let (origin, axis) = self.axis.resolve_in(target.parent, scope)?;
-        Ok(placing::transformed(&target, placing::about(origin, placing::rotation(axis, degrees))))
+        Ok(placing::transformed(&target, transform::turn(origin, axis, degrees)))
     }
 }

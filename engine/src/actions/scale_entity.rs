@@ -1,6 +1,7 @@
 use glam::{DMat3, DVec3};
 use schemars::JsonSchema;
 use semloop_contracts::{ErrorKind, OpKind, Result};
+use semloop_geometry::transform;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -50,6 +51,6 @@ impl Action for ScaleEntity {
         let entity = scope.movable(&self.target)?;
         let center = scope.measures(&entity)?.map_or(entity.placement.translation, |measures| measures.bounds.center());
         let origin = self.origin.map_or(Ok(center), |origin| scope.point("origin", origin))?;
-        Ok(placing::transformed(&entity, placing::about(origin, DMat3::from_diagonal(factors))))
+        Ok(placing::transformed(&entity, transform::about(origin, DMat3::from_diagonal(factors))))
     }
 }

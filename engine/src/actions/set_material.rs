@@ -12,6 +12,7 @@ use crate::{
     model::Texture,
     recipe::Role,
     request::{Length, check_label},
+    rules::check_density,
     transaction::Scope,
 };
 
@@ -58,9 +59,7 @@ impl Action for SetMaterial {
 
     fn plan(self, scope: &mut Scope) -> Result<Plan> {
         check_label("name", &self.name)?;
-        if self.density.is_some_and(|density| !(density > 0.0 && density <= 1e6)) {
-            return Err(ErrorKind::InvalidArgument.because("`density` must be above 0 and at most 1000000 kg/m³"));
-        }
+        self.density.map(check_density).transpose()?;
         let (stays, loaded) = if scope.runs_again() { (self.texture, None) } else { (None, self.texture) };
         let (texture, image) = loaded.map(|texture| texture.load(scope)).transpose()?.unzip();
         let mut tables = scope.model().tables().clone();

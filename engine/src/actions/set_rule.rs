@@ -18,7 +18,7 @@ pub struct SetRule {
 }
 
 impl Action for SetRule {
-    const EFFECT: Effect = Effect::SETS_RULE;
+    const EFFECT: Effect = Effect::SETS_NAMED;
     const NEEDS: &'static [OpKind] = &[];
     const ROLE: Role = Role::SetsRow("rule");
 

@@ -6,7 +6,7 @@ use semloop_contracts::{Body, ErrorKind, HostOp, Kind, OpKind, Properties, Resul
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Action, Effect, Plan, loose_edit};
+use super::{Action, Effect, Plan, loose_edit, nesting};
 use crate::{
     model::{Entity, Model},
     request::Target,
@@ -60,8 +60,7 @@ impl Action for ToSolid {
             }
         };
         operations.push(HostOp::Reparent { id, parent: target.parent, placement });
-        let members = model.descendants(target.id).into_iter().rev().map(|member| member.id);
-        operations.extend(members.chain([target.id]).map(|id| HostOp::Delete { id }));
+        operations.extend(nesting::delete_whole(target.id, scope));
         let volume = model.volume(&target).unwrap_or(0.0);
         let is_one_piece = model.holder(&target).is_some_and(|holder| model.contents(holder).solids == 1);
         let check = move |scope: &mut Scope| {

@@ -5,7 +5,7 @@ use semloop_contracts::{ErrorKind, Receipt, ReceiptKind, Result};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Call, Paging, View};
+use super::{Call, Paging, View, paging::page_of_lists, without_nulls};
 use crate::{
     model::{Change, summarize},
     receipts,
@@ -26,34 +26,11 @@ pub struct History {
 /// A journal entry as clients see it.
 fn show(entry: &Entry) -> Value {
     let Entry { seq, time, event, standing, .. } = entry;
-    let mut row = json!({
+    without_nulls(json!({
         "seq": seq, "time": time, "kind": event.kind, "revision": standing.revision_name(), "actor": event.actor,
         "summary": event.summary, "receipt_id": event.receipt_id, "operation_id": event.operation_id,
         "error": event.error, "checkpoint": event.checkpoint,
-    });
-    if let Value::Object(fields) = &mut row {
-        fields.retain(|_, value| !value.is_null());
-    }
-    row
-}
-
-/// One page through lists laid end to end, with a key for each list. `item` takes a list's number and a position.
-pub(super) fn page_of_lists<const N: usize>(
-    lists: [(&str, usize); N],
-    paging: &Paging,
-    reserved: usize,
-    item: impl Fn(usize, usize) -> Value,
-) -> Result<Value> {
-    let offset = paging.position()?.unwrap_or(0) as usize;
-    let places = (0..N).flat_map(|list| (0..lists[list].1).map(move |at| (list, at))).skip(offset);
-    let (page, more) = receipts::page_beside(reserved, places.clone().map(|(list, at)| item(list, at)), paging.limit());
-    let next = more.then(|| (offset + page.len()).to_string());
-    let mut shown: [Vec<Value>; N] = std::array::from_fn(|_| Vec::new());
-    places.zip(page).for_each(|((list, _), item)| shown[list].push(item));
-    let mut result: Value = lists.iter().map(|(key, _)| *key).zip(shown).collect();
-    result["totals"] = lists.into_iter().collect();
-    result["next_cursor"] = json!(next);
-    Ok(result)
+    }))
 }
 
 impl Call for History {

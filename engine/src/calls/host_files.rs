@@ -1,6 +1,6 @@
 //! Files that only the host can write: its own documents, and its exports.
 
-use semloop_contracts::{Body, ErrorKind, Export, Result};
+use semloop_contracts::{Body, Export, Result};
 use serde_json::{Value, json};
 
 use super::View;
@@ -22,12 +22,11 @@ impl View<'_> {
             let own = writer.own_file().filter(|own| named.as_ref().is_none_or(|(_, path)| *path == own.path));
             let (staged, path) = match (&own, named) {
                 (Some(own), _) => (own.stage()?, own.path.clone()),
-                (None, Some((_, path))) if overwrite && path.exists() && !settings.owner_rules.is_empty() => {
-                    return Err(ErrorKind::RuleViolated
-                        .because("under the owner's rules, no document may be replaced")
-                        .with_hint("Save under a new name."));
+                (None, Some((file, path))) => {
+                    let staged = settings.root.stage(&file, overwrite)?;
+                    settings.owner_rules.refuse_replacing(&path)?;
+                    (staged, path)
                 }
-                (None, Some((file, path))) => (settings.root.stage(&file, overwrite)?, path),
                 (None, None) => return Ok(None),
             };
             writer.save(staged, own.as_ref(), actor).map(|(state, size)| Some((state, size, path)))

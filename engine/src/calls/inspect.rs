@@ -1,6 +1,7 @@
 //! The queries that measure what entities show, where they stand in the world.
 
 mod compare;
+mod distance;
 mod features;
 mod interference;
 mod measure;
@@ -12,12 +13,13 @@ use std::sync::Arc;
 
 use glam::DVec3;
 use schemars::JsonSchema;
-use semloop_contracts::{Body, Bounds, ErrorKind, Result, Unit};
+use semloop_contracts::{Body, Bounds, Error, ErrorKind, Result, Unit};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 pub(super) use self::{
     compare::Compare,
+    distance::{MeasureDistance, QueryOverlap},
     features::{FindBosses, FindHoles},
     interference::Interference,
     measure::Measure,
@@ -43,14 +45,18 @@ fn placed<'m>(model: &'m Model, target: &Target) -> Result<&'m Arc<Entity>> {
     Ok(entity)
 }
 
+fn no_surface(entity: &Entity) -> Error {
+    ErrorKind::UnsupportedObjectType
+        .because(format!("{entity} shows no surface in the model"))
+        .with_hint("Edges, sketches, empty groups and the members of an unused definition cannot be measured.")
+}
+
 /// All that a target shows, everywhere that it appears. There is at least one member.
 fn members_of(target: &Target, model: &Model, view: &View) -> Result<Vec<Member>> {
     let (entity, document) = (placed(model, target)?, view.engine.document());
     let members = specimens::members(model.occurrences([entity]), &mut |member| document.shape_of(member))?;
     if members.is_empty() {
-        return Err(ErrorKind::UnsupportedObjectType
-            .because(format!("{entity} shows no surface in the model"))
-            .with_hint("Edges, sketches, empty groups and the members of an unused definition cannot be measured."));
+        return Err(no_surface(entity));
     }
     Ok(members)
 }

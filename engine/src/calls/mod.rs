@@ -3,19 +3,20 @@
 mod appearance;
 mod assets;
 mod definitions;
+mod documents;
 mod entities;
+mod export;
 mod help;
 mod history;
 mod host_files;
 mod inspect;
 mod looking;
-mod outputs;
+mod paging;
 mod pictures;
 pub mod queries;
 mod recipe;
 mod select;
 mod sketches;
-mod spatial;
 mod system;
 mod topology;
 
@@ -26,28 +27,23 @@ use std::{
 
 use schemars::JsonSchema;
 use semloop_contracts::{
-    Error, ErrorKind, Fingerprint, Provider, RECEIPT_SCHEMA_VERSION, ReceiptKind, Reply, Result, Stop, Unit,
+    ErrorKind, Fingerprint, Provider, RECEIPT_SCHEMA_VERSION, ReceiptKind, Reply, Result, Stop, Unit,
 };
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
-use serde_json::{Value, json};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
 
 pub use self::{
+    documents::{ModelList, ModelOpen, ModelSave},
     entities::{DocumentInfo, GetEntityState, ObjectList},
+    export::ModelExport,
     help::{Help, WORKFLOW},
     history::{Checkpoint, Diff, History, ReconcileOperation, Recover},
-    outputs::{ModelExport, ModelList, ModelOpen, ModelSave},
+    paging::Paging,
     pictures::{Look, RenderView},
     queries::Query,
     system::{SystemCapabilities, SystemStatus},
 };
-use crate::{
-    Caller, Engine,
-    host::survive,
-    receipts,
-    request::{NumberOrText, UnitChoice},
-    store::State,
-    writer::Writer,
-};
+use crate::{Caller, Engine, host::survive, receipts, request::UnitChoice, store::State, writer::Writer};
 
 const LONGEST_WAIT: Duration = Duration::from_secs(600);
 
@@ -158,35 +154,10 @@ impl Engine {
     }
 }
 
-#[derive(Default, Deserialize, JsonSchema)]
-pub struct Paging {
-    /// The most items to give. A page may have fewer, to fit the reply.
-    #[schemars(range(min = 1))]
-    pub limit: Option<usize>,
-    /// The `next_cursor` of the previous page.
-    pub cursor: Option<NumberOrText>,
-}
-
-impl Paging {
-    fn position(&self) -> Result<Option<u32>> {
-        let bad =
-            |_| -> Error { ErrorKind::InvalidArgument.because("`cursor` must be a `next_cursor` as it was given") };
-        self.cursor.as_ref().map(|cursor| cursor.0.parse().map_err(bad)).transpose()
+/// A row of a reply, without the keys that have no value.
+fn without_nulls(mut row: Value) -> Value {
+    if let Value::Object(fields) = &mut row {
+        fields.retain(|_, value| !value.is_null());
     }
-
-    fn limit(&self) -> usize {
-        self.limit.unwrap_or(usize::MAX)
-    }
-
-    /// The page that the cursor counts to, and the cursor of the one after it.
-    fn by_offset<T, S: Serialize>(
-        &self,
-        items: impl IntoIterator<Item = T>,
-        show: impl FnMut(T) -> S,
-    ) -> Result<(Vec<S>, Value)> {
-        let offset = self.position()?.unwrap_or(0) as usize;
-        let (page, more) = receipts::page(items.into_iter().skip(offset).map(show), self.limit());
-        let next = json!(more.then(|| (offset + page.len()).to_string()));
-        Ok((page, next))
-    }
+    row
 }

@@ -5,7 +5,7 @@ use semloop_contracts::Result;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::{Call, Paging, View, queries::Question};
+use super::{Call, Paging, View, queries::Question, without_nulls};
 use crate::{
     model::Parameter,
     receipts,
@@ -93,7 +93,7 @@ impl Call for Recipe {
 
 fn row(step: &RecipeStep) -> Value {
     const SHOWN: usize = 10;
-    let mut row = json!({
+    without_nulls(json!({
         "step": step.number,
         "action": step.action,
         "params": shortened(&step.params),
@@ -104,11 +104,7 @@ fn row(step: &RecipeStep) -> Value {
         "entity_count": Some(step.outputs.len()).filter(|count| *count > SHOWN),
         "suppressed": step.suppressed.then_some(true),
         "frozen": (step.role() == Role::Frozen).then_some(true),
-    });
-    if let Value::Object(fields) = &mut row {
-        fields.retain(|_, value| !value.is_null());
-    }
-    row
+    }))
 }
 
 /// An object with its longest values cut, until it leaves room in a reply for others.

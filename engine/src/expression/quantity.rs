@@ -5,6 +5,7 @@
 
 use schemars::JsonSchema;
 use semloop_contracts::Unit;
+use semloop_geometry::transform;
 use serde::{Deserialize, Serialize};
 
 /// What a number measures.
@@ -162,6 +163,7 @@ impl Quantity {
 
     pub(super) fn call(name: &str, arguments: &[Self]) -> Outcome {
         let number = |value| Self::of(value, Measure::Number);
+        let sine = |degrees| transform::sin_cos(degrees).0;
         let angle = |radians: f64| Self::of(radians.to_degrees(), Measure::Angle);
         // 0.3 / 0.1 falls just short of 3, and must not lose a hole.
         let whole = |it: &Self, round: fn(f64) -> f64| {
@@ -190,10 +192,4 @@ impl Quantity {
             _ => return Err(format!("gives `{name}` {} arguments", arguments.len())),
         })
     }
-}
-
-/// Exact at quarter turns, so that faces stay flush.
-fn sine(degrees: f64) -> f64 {
-    let sine = (degrees % 360.0).to_radians().sin();
-    if degrees % 90.0 == 0.0 { sine.round() } else { sine }
 }

@@ -8,10 +8,11 @@ mod host_export;
 mod kind;
 mod registry;
 pub(crate) mod seal;
+mod staged;
 mod user_file;
 
 use std::{
-    io::{self, Read, Write},
+    io::{self, Read},
     path::{Component, Path, PathBuf},
 };
 
@@ -24,6 +25,7 @@ pub(crate) use self::{
     export::{MeshFormat, export_meshes},
     host_export::check_host_export,
     registry::{ASSET_ATTRIBUTES, ASSET_FOLDER, Asset, Registry},
+    staged::Staged,
     user_file::{DigestCache, UserFile},
 };
 pub use self::{
@@ -175,7 +177,7 @@ impl Root {
         let (folder, way) = self.locate(file)?;
         match folder.metadata(&way) {
             Ok(found) if found.is_file() && overwrite => Ok(()),
-            Ok(_) => Err(already_exists(file)),
+            Ok(_) => Err(staged::already_exists(file)),
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
             Err(error) => Err(self.failure(file, &error, ErrorKind::ModelExportFailed)),
         }
@@ -233,61 +235,5 @@ impl Root {
         }
         found.sort();
         found
-    }
-}
-
-fn already_exists(file: &str) -> Error {
-    ErrorKind::ModelAlreadyExists.because(format!("{file:?} exists already"))
-}
-
-/// A file on its way to its destination. Unless it is published, it is removed and the destination stays as it was.
-pub(crate) struct Staged {
-    folder: Dir,
-    pub temporary: String,
-    name: PathBuf,
-    file: String,
-    overwrite: bool,
-}
-
-impl Staged {
-    fn failed(&self, error: &io::Error) -> Error {
-        ErrorKind::ModelExportFailed.because(format!("{} could not be written: {error}", self.file))
-    }
-
-    /// Writes the bytes, and gives them as read back from the file.
-    pub fn write(&self, bytes: &[u8]) -> Result<Vec<u8>> {
-        let written = self.folder.create(&self.temporary).and_then(|mut file| file.write_all(bytes));
-        written.map_err(|error| self.failed(&error)).and_then(|()| self.read())
-    }
-
-    pub fn read(&self) -> Result<Vec<u8>> {
-        self.folder.read(&self.temporary).map_err(|error| self.failed(&error))
-    }
-
-    pub fn publish(self) -> Result<()> {
-        let file = self.folder.open_with(&self.temporary, cap_std::fs::OpenOptions::new().write(true));
-        file.and_then(|file| file.sync_all()).map_err(|error| self.failed(&error))?;
-        // A private file stays private, and one that is protected from writing stays as it is.
-        if let Some(old) = self.folder.metadata(&self.name).ok().filter(|_| self.overwrite) {
-            if old.permissions().readonly() {
-                return Err(self.failed(&io::Error::other("it is read-only")));
-            }
-            self.folder.set_permissions(&self.temporary, old.permissions()).map_err(|error| self.failed(&error))?;
-        }
-        // A link fails if the name was taken meanwhile. Where there are no links, a rename has to do.
-        match (!self.overwrite).then(|| self.folder.hard_link(&self.temporary, &self.folder, &self.name)) {
-            Some(Ok(())) => {}
-            Some(Err(error)) if error.kind() == io::ErrorKind::AlreadyExists => return Err(already_exists(&self.file)),
-            _ => self.folder.rename(&self.temporary, &self.folder, &self.name).map_err(|error| self.failed(&error))?,
-        }
-        // Not every system can sync a folder.
-        let _ = self.folder.open(".").and_then(|folder| folder.sync_all());
-        Ok(())
-    }
-}
-
-impl Drop for Staged {
-    fn drop(&mut self) {
-        let _ = self.folder.remove_file(&self.temporary);
     }
 }

@@ -2,8 +2,10 @@
 
 mod change;
 mod drawing;
+mod figures;
 pub mod integrity;
 mod nesting;
+mod occurrence;
 mod parameters;
 mod shown;
 pub mod sketch;
@@ -28,7 +30,9 @@ pub(crate) use self::{
 };
 pub use self::{
     drawing::Drawing,
-    nesting::{Contents, Occurrence, Shapes},
+    figures::Shapes,
+    nesting::Contents,
+    occurrence::Occurrence,
     parameters::{Parameter, Parameters},
     tables::{Camera, Material, Tables, Texture},
     topology::Tally,

@@ -10,7 +10,7 @@ use semloop_contracts::{
     limits::{MAX_NESTING, MAX_OCCURRENCES},
 };
 
-use super::{Change, Drawing, Entity, Model, Occurrence, nesting::enter};
+use super::{Change, Drawing, Entity, Model, Occurrence, occurrence::enter};
 
 /// The ids from the top of the model to a place. The loose faces and edges at the top have none.
 pub(crate) type Route = Vec<EntityId>;

@@ -111,6 +111,16 @@ impl Scale {
         Ok(millimetres)
     }
 
+    /// A length that goes one way or the other.
+    pub fn signed_size(self, key: &str, length: Length) -> Result<f64> {
+        let millimetres = self.length(key, length)?;
+        if millimetres.abs() < MIN_SIZE_MM * (1.0 - 1e-9) {
+            let message = format!("`{key}` must be at least {}, either way", self.show(MIN_SIZE_MM));
+            return Err(ErrorKind::InvalidArgument.because(message));
+        }
+        Ok(millimetres)
+    }
+
     /// A size, or zero.
     pub fn size_or_zero(self, key: &str, length: Length) -> Result<f64> {
         if length.0 == 0.0 { Ok(0.0) } else { self.size(key, length) }

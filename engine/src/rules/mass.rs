@@ -122,9 +122,8 @@ fn density_of(material: Option<&str>, given: Option<f64>, model: &Model) -> std:
 }
 
 pub(crate) fn check_density(density: f64) -> Result<f64> {
-    let wrong =
-        || ErrorKind::InvalidArgument.because("`density` is in kg/m³, and must be positive and under a million");
-    (density > 0.0 && density < 1e6).then_some(density).ok_or_else(wrong)
+    let wrong = || ErrorKind::InvalidArgument.because("`density` must be above 0 and at most 1000000 kg/m³");
+    (density > 0.0 && density <= 1e6).then_some(density).ok_or_else(wrong)
 }
 
 fn typical(material: &str) -> Option<f64> {

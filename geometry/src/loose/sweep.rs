@@ -2,10 +2,10 @@
 
 use glam::DVec3;
 use hashbrown::HashMap;
-use semloop_contracts::{Error, ErrorKind, LooseFace, Result};
+use semloop_contracts::{LooseFace, Result};
 
 use super::{FLAT, Key, Network, SNAP, key, outline::reversed, sides};
-use crate::{proximity::triangle::nearest_on_segment, triangulate};
+use crate::{profile::refusal, proximity::triangle::nearest_on_segment, triangulate};
 
 /// The points of edges that form one line, in order. A closed line ends with its first point.
 pub fn chain(edges: &[[DVec3; 2]]) -> Result<Vec<DVec3>> {
@@ -122,8 +122,4 @@ fn centroid(face: &LooseFace) -> DVec3 {
     let origin = face.loops[0][0];
     let moment = |[a, b, c]: [DVec3; 3]| (a + b + c - 3.0 * origin) * (b - a).cross(c - a).length() / 6.0;
     origin + triangulate::face(face).into_iter().map(moment).sum::<DVec3>() / face.area()
-}
-
-fn refusal(message: &str, hint: &str) -> Error {
-    ErrorKind::InvalidGeometry.because(message).with_hint(hint)
 }

@@ -6,7 +6,8 @@ use glam::{DVec2, DVec3, Vec3Swizzles};
 use rstar::{AABB, RTree, primitives::GeomWithData};
 use semloop_contracts::{Bounds, Mesh};
 
-use super::{area_vector, edges::Edges, flat_volume, flip, signed_volume};
+use super::{edges::Edges, flat_volume, flip, signed_volume};
+use crate::proximity::triangle::area_normal;
 
 /// Rays run along (x, y, 1) with these slopes, which no face or row of parts is likely to follow.
 const RAY_SLOPE: DVec2 = DVec2::new(0.137_548_213, 0.291_736_457);
@@ -68,7 +69,7 @@ fn wind_alike(mesh: &mut Mesh, edges: &Edges) -> Vec<bool> {
         let (mut next, mut vote) = (0, 0.0);
         while let Some(&triangle) = patch.get(next) {
             next += 1;
-            vote += area_vector(mesh.corners(triangle)).length() * if flipped[triangle] { -1.0 } else { 1.0 };
+            vote += area_normal(mesh.corners(triangle)).length() * if flipped[triangle] { -1.0 } else { 1.0 };
             for (neighbour, disagrees) in neighbours[triangle] {
                 if !std::mem::replace(&mut seen[neighbour as usize], true) {
                     flipped[neighbour as usize] = flipped[triangle] != disagrees;
@@ -101,7 +102,7 @@ impl Shell {
         let describe = |triangles: Vec<u32>| {
             let any = |flags: &[bool]| triangles.iter().any(|&triangle| flags[triangle as usize]);
             let (closed, rewound) = (!any(&on_rim), any(rewound));
-            let area = corners(mesh, &triangles).map(|corners| area_vector(corners).length()).sum::<f64>() / 2.0;
+            let area = corners(mesh, &triangles).map(|corners| area_normal(corners).length()).sum::<f64>() / 2.0;
             let volume = signed_volume(mesh, &triangles);
             let encloses = closed && volume.abs() > flat_volume(area);
             Self { triangles, closed, rewound, volume: if encloses { volume } else { 0.0 }, area }
@@ -111,10 +112,10 @@ impl Shell {
 
     /// A point just under the surface, so that it is not on a shell that touches this one.
     fn inner_point(&self, mesh: &Mesh) -> Option<DVec3> {
-        let size = |corners: &[DVec3; 3]| area_vector(*corners).length_squared();
+        let size = |corners: &[DVec3; 3]| area_normal(*corners).length_squared();
         let [a, b, c] = corners(mesh, &self.triangles).max_by(|one, two| size(one).total_cmp(&size(two)))?;
         let depth = 1e-2 * self.volume / self.area;
-        let point = a + 0.31 * (b - a) + 0.37 * (c - a) - depth * area_vector([a, b, c]).normalize();
+        let point = a + 0.31 * (b - a) + 0.37 * (c - a) - depth * area_normal([a, b, c]).normalize();
         (self.volume != 0.0 && point.is_finite()).then_some(point)
     }
 }

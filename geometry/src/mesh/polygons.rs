@@ -4,8 +4,7 @@ use glam::{DVec2, DVec3};
 use hashbrown::HashMap;
 use semloop_contracts::{ErrorKind, Mesh, Result};
 
-use super::area_vector;
-use crate::triangulate;
+use crate::{proximity::triangle::area_normal, triangulate};
 
 /// Untidied triangles, wound like their faces. Errors count faces and points from 0.
 pub fn from_polygons(points: Vec<DVec3>, faces: &[Vec<u32>]) -> Result<Mesh> {
@@ -32,7 +31,7 @@ pub(crate) fn add_polygon(points: &[DVec3], face: &[u32], triangles: &mut Vec<[u
     if face.len() == 3 {
         return triangles.extend(fan());
     }
-    let facing = |triangle: [u32; 3]| area_vector(triangle.map(|point| points[point as usize]));
+    let facing = |triangle: [u32; 3]| area_normal(triangle.map(|point| points[point as usize]));
     let normal = fan().map(facing).sum::<DVec3>();
     let faces_front = |triangle| facing(triangle).dot(normal) > 1e-9 * normal.length_squared() / face.len() as f64;
     if fan().all(faces_front) {

@@ -8,7 +8,8 @@ impl Sets {
         Self((0..count as u32).collect())
     }
 
-    fn root(&mut self, mut member: u32) -> u32 {
+    /// The first member of its set.
+    pub fn root(&mut self, mut member: u32) -> u32 {
         while self.0[member as usize] != member {
             self.0[member as usize] = self.0[self.0[member as usize] as usize];
             member = self.0[member as usize];

@@ -108,6 +108,10 @@ impl Curve {
         point.distance(square_on.unwrap_or(self.from)).min(point.distance(self.to))
     }
 
+    pub fn reversed(&self) -> Self {
+        Self { from: self.to, to: self.from, arc: self.arc.map(|arc| Arc { sweep: -arc.sweep, ..arc }) }
+    }
+
     /// This curve and the next as one, if they lie on one line or circle.
     fn joined(&self, next: &Self) -> Option<Self> {
         let arc = match (self.arc, next.arc) {
@@ -144,7 +148,7 @@ pub fn merged(curves: &[Curve]) -> Vec<Curve> {
 pub fn reverse(curves: &mut [Curve]) {
     curves.reverse();
     for curve in curves {
-        *curve = Curve { from: curve.to, to: curve.from, arc: curve.arc.map(|arc| Arc { sweep: -arc.sweep, ..arc }) };
+        *curve = curve.reversed();
     }
 }
 

@@ -7,6 +7,7 @@ use super::{
     Loose,
     edges::{self, Edge, Kind, next_corner},
 };
+use crate::mesh::Sets;
 
 #[derive(Default)]
 pub(super) struct Model {
@@ -129,41 +130,23 @@ fn ideal_normal(surface: &Surface, at: DVec3) -> Option<DVec3> {
 
 /// For each corner, the mean normal of the triangles round its point that no line parts from it.
 fn blended_normals(mesh: &Mesh, edges: &[Edge], flat: &[DVec3]) -> Vec<Vec3> {
-    let mut fans = Fans((0..3 * mesh.triangles.len() as u32).collect());
+    let mut fans = Sets::new(3 * mesh.triangles.len());
     for edge in edges.iter().filter(|edge| edge.kind == Kind::Smooth) {
         let [one, two] = edge.corners;
         fans.join(one, next_corner(two));
         fans.join(two, next_corner(one));
     }
-    let mut sums = vec![Vec3::ZERO; fans.0.len()];
+    let mut sums = vec![Vec3::ZERO; 3 * mesh.triangles.len()];
     for (triangle, normal) in flat.iter().enumerate() {
         let corners = mesh.corners(triangle);
         for corner in 0..3 {
             let [one, two] = [1, 2].map(|step| corners[(corner + step) % 3] - corners[corner]);
             let area = one.cross(two).length();
             // By angle, so that the triangulation does not matter; by area, so that a fillet does not bend its flat.
-            sums[fans.leader((3 * triangle + corner) as u32) as usize] +=
+            sums[fans.root((3 * triangle + corner) as u32) as usize] +=
                 (normal * area * area.atan2(one.dot(two))).as_vec3();
         }
     }
-    let mean = |corner: u32| sums[fans.leader(corner) as usize].as_dvec3().normalize_or(flat[corner as usize / 3]);
+    let mean = |corner: u32| sums[fans.root(corner) as usize].as_dvec3().normalize_or(flat[corner as usize / 3]);
     (0..sums.len() as u32).map(mean).map(|normal| normal.as_vec3()).collect()
-}
-
-/// Disjoint sets of corners.
-struct Fans(Vec<u32>);
-
-impl Fans {
-    fn leader(&mut self, mut corner: u32) -> u32 {
-        while self.0[corner as usize] != corner {
-            self.0[corner as usize] = self.0[self.0[corner as usize] as usize];
-            corner = self.0[corner as usize];
-        }
-        corner
-    }
-
-    fn join(&mut self, one: u32, two: u32) {
-        let (one, two) = (self.leader(one), self.leader(two));
-        self.0[one.max(two) as usize] = one.min(two);
-    }
 }

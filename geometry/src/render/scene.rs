@@ -121,7 +121,7 @@ impl<'a> Scene<'a> {
                 let to_view = viewport.to_view * item.placement;
                 let seen = bounds.placed(&to_view);
                 let Some(zoom) = viewport.lens.map_or(Some(1.0), |lens| lens.magnification(seen)) else { continue };
-                let stretch = zoom * (0..3).map(|axis| to_view.matrix3.col(axis).length()).fold(0.0, f64::max);
+                let stretch = zoom * crate::transform::stretch(&to_view);
                 let mut model = if crowded {
                     // A speck keeps a few cells, or it would merge into one point and vanish.
                     let level = (LOST_DETAIL / stretch).min(bounds.size().max_element() / 2.0).log2().floor() as i32;

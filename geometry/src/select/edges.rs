@@ -6,7 +6,7 @@ use glam::{DAffine3, DVec3};
 use semloop_contracts::{FacedMesh, PickedEdge, Surface};
 
 use super::surface::{outward_normal, placed_surface, revolves_about, same_surface};
-use crate::proximity::triangle::area_normal;
+use crate::{mesh::Sets, path, proximity::triangle::area_normal, transform};
 
 /// Faces that meet at less than this are tangent. Facets of an unknown surface hide up to a few degrees.
 const TANGENT: [f64; 2] = [0.5_f64.to_radians(), 6.0_f64.to_radians()];
@@ -55,21 +55,17 @@ fn sides(shape: &FacedMesh) -> HashMap<[u32; 2], usize> {
 ///
 /// The face with the lowest index takes all the triangles. The list gives that index for each face.
 pub fn without_seams(shape: &FacedMesh) -> (FacedMesh, Vec<u32>) {
-    let (sides, mut leaders) = (sides(shape), Vec::from_iter(0..shape.faces.len() as u32));
-    let leader = |leaders: &[u32], face: u32| {
-        std::iter::successors(Some(face), |at| Some(leaders[*at as usize]).filter(|up| up != at)).last().unwrap_or(face)
-    };
+    let (sides, mut sets) = (sides(shape), Sets::new(shape.faces.len()));
     for (&[from, to], &left) in &sides {
         let Some(right) = sides.get(&[to, from]).filter(|right| shape.face_of[**right] > shape.face_of[left]) else {
             continue;
         };
         let [one, two] = [left, *right].map(|triangle| shape.face_of[triangle]);
         if same_surface(shape.faces[one as usize].surface, shape.faces[two as usize].surface, 1e-6) {
-            let [one, two] = [one, two].map(|face| leader(&leaders, face));
-            leaders[one.max(two) as usize] = one.min(two);
+            sets.join(one, two);
         }
     }
-    let leaders: Vec<u32> = (0..leaders.len() as u32).map(|face| leader(&leaders, face)).collect();
+    let leaders: Vec<u32> = (0..shape.faces.len() as u32).map(|face| sets.root(face)).collect();
     let face_of = shape.face_of.iter().map(|face| leaders[*face as usize]).collect();
     (FacedMesh { face_of, ..shape.clone() }, leaders)
 }
@@ -161,7 +157,7 @@ impl Chain {
             }
             curve => curve,
         };
-        let stretch = (0..3).map(|axis| placement.matrix3.col(axis).length()).fold(0.0, f64::max);
+        let stretch = transform::stretch(placement);
         Self {
             length: length(curve, &points),
             picked: PickedEdge { points, ..self.picked },
@@ -217,9 +213,8 @@ fn curve(surfaces: [Surface; 2], points: &[DVec3]) -> Curve {
 /// For circles that are not about either face's axis, such as the joint between a pipe and its bend.
 fn circle_through(points: &[DVec3]) -> Curve {
     let [a, b, c] = [0, 1, 2].map(|third| points[third * (points.len() - 1) / 3]);
-    let (u, v, normal) = (b - a, c - a, (b - a).cross(c - a));
-    let center = a + (v * u.length_squared() - u * v.length_squared()).cross(normal) / (2.0 * normal.length_squared());
-    let (axis, radius) = (normal.normalize(), center.distance(a));
+    let center = path::circumcenter([a, b, c]);
+    let (axis, radius) = (area_normal([a, b, c]).normalize(), center.distance(a));
     let fits = |point: &DVec3| (point.distance(center) - radius).abs() < 1e-5 && axis.dot(*point - center).abs() < 1e-5;
     if points.len() > 4 && points.iter().all(fits) { Curve::Circle { center, axis, radius } } else { Curve::Other }
 }

@@ -50,10 +50,6 @@ impl Curve {
         let arc = self.arc.map(|arc| Arc { radius: arc.radius - left * arc.sweep.signum(), ..arc });
         arc.is_none_or(|arc| arc.radius >= MIN_SIZE_MM).then_some(Self { from, to, arc })
     }
-
-    pub(super) fn reversed(&self) -> Self {
-        Self { from: self.to, to: self.from, arc: self.arc.map(|arc| Arc { sweep: -arc.sweep, ..arc }) }
-    }
 }
 
 /// Where the whole lines or circles of two curves cross or touch. Nowhere if they are the same.

@@ -1,10 +1,10 @@
 //! The tools that stand for one action, and work out its `params` and `expect` themselves.
 
-use glam::{DAffine3, DMat3, DVec3};
+use glam::{DAffine3, DMat3};
+use semloop_geometry::transform::{about, reflection, turn};
 use serde_json::{Value, json};
 
 use super::{
-    actions::copying::{about, turn},
     failure::Result,
     params::{Params, columns},
     state::merged,
@@ -60,6 +60,6 @@ pub fn scaled(arguments: Params, view: &View) -> Result<Value> {
 
 pub fn mirrored(arguments: Params, view: &View) -> Result<Value> {
     let normal = arguments.direction("plane_normal")?;
-    let [x, y, z] = DVec3::AXES.map(|axis| axis.reflect(normal));
-    changed_by(about(arguments.point("plane_point")?, DMat3::from_cols(x, y, z)), arguments, view)
+
+    changed_by(reflection(arguments.point("plane_point")?, normal), arguments, view)
 }

@@ -8,6 +8,7 @@ use std::{
 use glam::{DAffine3, DVec3};
 use semloop_contracts::{Body, BoundsState, EntityId, Fingerprint, Shape, Unit};
 use semloop_engine::model::{Camera, Entity};
+use semloop_geometry::loose;
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -37,11 +38,6 @@ pub fn merged(mut object: Value, more: &Value) -> Value {
 pub fn fingerprinted(mut state: Value) -> Value {
     state["semantic_fingerprint"] = json!(Fingerprint::of("cdt state", &state));
     state
-}
-
-/// A point as a key that is equal for equal points.
-pub fn point_key(point: DVec3) -> [u64; 3] {
-    (point + 0.0).to_array().map(f64::to_bits)
 }
 
 /// Rounds what has no unit as lengths are rounded.
@@ -93,7 +89,7 @@ impl View<'_> {
             }
             _ => {
                 let members = self.members(&core);
-                let corners: HashSet<_> = members.iter().flat_map(|it| it.loose_points()).map(point_key).collect();
+                let corners: HashSet<_> = members.iter().flat_map(|it| it.loose_points()).map(loose::key).collect();
                 let count = |name| members.iter().filter(|member| type_name(member) == name).count();
                 Counts { vertex_count: corners.len(), edge_count: count("Edge"), face_count: count("Face") }
             }
@@ -120,11 +116,11 @@ impl View<'_> {
     /// Covers the geometry in the entity's own frame at every depth, and no ids or properties.
     pub fn geometry_fingerprint(&self, entity: &Entity) -> Fingerprint {
         let Some(holder) = self.model.holder(entity) else {
-            let mut points: Vec<_> = entity.loose_points().into_iter().map(point_key).collect();
+            let mut points: Vec<_> = entity.loose_points().into_iter().map(loose::key).collect();
             points.sort_unstable();
             let mut bytes = Vec::from_iter(entity.shape().into_iter().flat_map(|shape| shape.layout.0));
             if let Body::Face(face) = &entity.body {
-                points.push(point_key((face.normal() * 1e9).round()));
+                points.push(loose::key((face.normal() * 1e9).round()));
             }
             bytes.extend(points.as_flattened().iter().flat_map(|bits| bits.to_le_bytes()));
             return Fingerprint::of_bytes("cdt geometry", &bytes);

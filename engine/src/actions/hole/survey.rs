@@ -2,14 +2,13 @@ use std::collections::{BTreeMap, HashMap};
 
 use glam::{DVec3, I64Vec3};
 use semloop_contracts::{Error, ErrorKind, Mesh, Result};
-use semloop_geometry::bore::{self, Depth, Drill, Site, Span};
+use semloop_geometry::{
+    bore::{self, Depth, Drill, Site, Span},
+    transform,
+};
 
 use super::Mouth;
-use crate::{
-    actions::{placing, profile::default_x_axis},
-    model::Entity,
-    request::Scale,
-};
+use crate::{actions::profile::default_x_axis, model::Entity, request::Scale};
 
 /// The stretches cut so far on each axis, which is a point and a direction.
 pub(super) type Seen = HashMap<[I64Vec3; 2], Vec<[f64; 2]>>;
@@ -99,7 +98,7 @@ impl Survey<'_> {
         }
         let Drill { direction, radius, tolerance, .. } = self.drill;
         let (width, spoke) = (mouth.radius - radius, default_x_axis(direction) * radius.midpoint(mouth.radius));
-        let spokes = (0..PROBES).map(|at| placing::rotation(direction, 360.0 * at as f64 / PROBES as f64) * spoke);
+        let spokes = (0..PROBES).map(|at| transform::rotation(direction, 360.0 * at as f64 / PROBES as f64) * spoke);
         let entries: Vec<DVec3> = open.iter().map(|at| self.entries[*at]).collect();
         let ring: Vec<DVec3> =
             entries.iter().flat_map(|entry| spokes.clone().map(move |spoke| entry + spoke)).collect();

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::{corners, interference::neighbours, members_of, placed};
 use crate::{
-    calls::{Call, Paging, View, history::page_of_lists, queries::Question},
+    calls::{Call, Paging, View, paging::page_of_lists, queries::Question},
     model::Model,
     request::{Length, NumberOrText, Scale, Target},
     specimens::{Member, within_limit},

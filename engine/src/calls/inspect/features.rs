@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::{degrees, direction, members_of, owned_by};
 use crate::{
-    calls::{Call, Paging, View, history::page_of_lists, queries::Question},
+    calls::{Call, Paging, View, paging::page_of_lists, queries::Question},
     receipts,
     request::Target,
     specimens::{self, specimens},

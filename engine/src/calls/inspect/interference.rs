@@ -51,7 +51,7 @@ impl Call for Interference {
             Some(among) => {
                 let entities = among.iter().map(|target| placed(model, target)).collect::<Result<Vec<_>>>()?;
                 let each = model.occurrences(entities).into_iter();
-                each.map(|at| ([&at.path[..], &[at.entity.id]].concat(), at)).collect::<BTreeMap<_, _>>()
+                each.map(|at| (at.whole_route(), at)).collect::<BTreeMap<_, _>>()
             }
         };
         let parts: Vec<Occurrence> = places.into_values().filter(|at| at.key().is_some()).collect();

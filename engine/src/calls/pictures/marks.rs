@@ -13,7 +13,7 @@ use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Map, Value};
 
 use crate::{
-    model::{Entity, Occurrence},
+    model::Entity,
     request::{Scale, Target, decode, schema::schema_of},
     scenery::Scenery,
     selector::{EdgeSelector, FaceSelector, Topology},
@@ -72,16 +72,16 @@ pub(super) fn highlights(
     if marks.is_empty() {
         return Ok(all);
     }
-    let whole_route = |at: &Occurrence| [&at.path[..], &[at.entity.id]].concat();
+
     let positions: HashMap<_, _> =
-        scenery.parts.iter().enumerate().flat_map(|(at, it)| [(it.route(), at), (whole_route(it), at)]).collect();
+        scenery.parts.iter().enumerate().flat_map(|(at, it)| [(it.route(), at), (it.whole_route(), at)]).collect();
     for mark in marks {
         let entity = scenery.model.find(mark.target())?;
         let (picked, mut is_shown) = (mark.pick(entity, document, scale)?, false);
         for place in Scenery::of(&scenery.model, Some(&[entity.id.into()]))?.parts {
             // A loose face or edge is a piece of its container's drawing.
             let container = || positions.get(&place.path).filter(|_| entity.is_loose());
-            let Some(&position) = positions.get(&whole_route(&place)).or_else(container) else { continue };
+            let Some(&position) = positions.get(&place.whole_route()).or_else(container) else { continue };
             let marked = all.entry(position).or_default();
             let placed = |ends: &[DVec3; 2]| ends.map(|end| place.placement.transform_point3(end));
             match (&entity.body, &scenery.parts[position].drawing) {

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use glam::{DAffine3, DMat3, DVec3};
+use glam::DAffine3;
 use semloop_contracts::{Body, EntityId, Properties, Unit};
 use semloop_engine::model::Entity;
+use semloop_geometry::transform::turn;
 use serde_json::json;
 
 use super::{Plan, result, step};
@@ -17,18 +18,6 @@ use crate::cdt::{
 
 fn target(params: Params, view: &View) -> Result<Arc<Entity>> {
     view.editable(params.pid("persistent_id")?, CONTAINERS).cloned()
-}
-
-/// A linear map that leaves `fixed` where it is.
-pub fn about(fixed: DVec3, linear: DMat3) -> DAffine3 {
-    DAffine3::from_mat3_translation(linear, fixed - linear * fixed)
-}
-
-/// Right-handed. Quarter turns about a coordinate axis are exact, so faces stay flush.
-pub fn turn(origin: DVec3, axis: DVec3, degrees: f64) -> DAffine3 {
-    let linear = DMat3::from_axis_angle(axis, (degrees % 360.0).to_radians());
-    let is_square = degrees % 90.0 == 0.0 && axis.abs().max_element() == 1.0;
-    about(origin, if is_square { DMat3::from_cols_array(&linear.to_cols_array().map(f64::round)) } else { linear })
 }
 
 pub fn transform(params: Params, view: &View) -> Result<Plan> {

@@ -4,14 +4,13 @@ use std::{collections::HashSet, f64::consts::TAU};
 
 use glam::DVec3;
 use semloop_contracts::Body;
-use semloop_geometry::loose::plane_axes;
+use semloop_geometry::loose::{self, plane_axes};
 use serde_json::{Value, json};
 
 use super::{Plan, creating, solids::edge_length};
 use crate::cdt::{
     failure::{Result, ensure},
     params::Params,
-    state::point_key,
     verdict::Verdict,
     view::View,
 };
@@ -77,7 +76,7 @@ pub fn polyline(params: Params, view: &View) -> Result<Plan> {
     }
     let step = creating(view, "create_polyline", json!({"points": points, "closed": closed}));
     points.extend(closed.then_some(points[0]));
-    let counts = [points.len() - 1, points.iter().copied().map(point_key).collect::<HashSet<_>>().len()];
+    let counts = [points.len() - 1, points.iter().copied().map(loose::key).collect::<HashSet<_>>().len()];
     Ok(outline(step, counts, move |drawn, verdict| {
         let length = points.windows(2).map(|pair| pair[0].distance(pair[1])).sum();
         verdict.measure("total_length_exact", length, drawn.length, 1);

@@ -2,7 +2,7 @@
 
 pub mod assigning;
 mod composing;
-pub mod copying;
+mod copying;
 mod drawing;
 pub mod solids;
 pub mod topology;

@@ -8,13 +8,13 @@ use std::{
 use glam::{DAffine3, DVec3};
 use semloop_contracts::{Body, EntityId, Unit};
 use semloop_engine::model::Entity;
+use semloop_geometry::loose;
 use serde_json::{Value, json};
 
 use super::{Plan, creating, labelled, result, step};
 use crate::cdt::{
     failure::{Result, ensure, failure},
     params::{Params, columns, integer},
-    state::point_key,
     verdict::{Ids, Verdict},
     view::{CONTAINERS, View},
 };
@@ -48,7 +48,7 @@ pub fn mesh(params: Params, view: &View) -> Result<Plan> {
         let faces = faces.as_array().filter(|faces| !faces.is_empty())?.iter();
         faces.map(|face| face.as_array().filter(|face| face.len() >= 3)?.iter().map(index).collect()).collect()
     })?;
-    let distinct: HashSet<_> = points.iter().copied().map(point_key).collect();
+    let distinct: HashSet<_> = points.iter().copied().map(loose::key).collect();
     ensure(distinct.len() == points.len(), "invalid_geometry", || "a point is repeated".to_owned())?;
     let mut seen = HashSet::new();
     for (at, face) in faces.iter().enumerate() {

@@ -7,11 +7,9 @@ use semloop_geometry::{
     select::{Chain, Curve, Section},
 };
 
-use super::{
-    Plan,
-    reshaping::{Workpiece, check_inside_old_bounds},
-};
+use super::reshaping::{Workpiece, check_inside_old_bounds};
 use crate::{
+    actions::Plan,
     selector::EdgeSelector,
     transaction::{RELATIVE, Scope},
 };

@@ -5,15 +5,15 @@ use std::collections::HashSet;
 use glam::DVec3;
 use schemars::JsonSchema;
 use semloop_contracts::{Body, Bounds, ErrorKind, Result, limits::MAX_PROFILE_EDGES};
-use semloop_geometry::loose::{self, SNAP};
+use semloop_geometry::{
+    loose::{self, SNAP},
+    transform,
+};
 use serde::Deserialize;
 
-use super::{
-    Plan,
-    loose_edit::{self, Draft},
-    placing,
-};
+use super::loose_edit::{self, Draft};
 use crate::{
+    actions::Plan,
     model::Tally,
     request::{Direction, Length, Point},
     transaction::Scope,
@@ -139,7 +139,7 @@ impl Circle {
         let ([across, up], step) = (axes(self.normal, scope)?, sweep / edges as f64);
         let point = |index: usize| {
             let degrees = start + sweep * index as f64 / edges as f64;
-            let turned = placing::rotation(DVec3::Z, degrees).x_axis;
+            let turned = transform::rotation(DVec3::Z, degrees).x_axis;
             center + radius * (turned.x * across + turned.y * up)
         };
         let length = edges as f64 * 2.0 * radius * (step / 2.0).to_radians().sin().abs();

@@ -12,8 +12,8 @@ use semloop_geometry::{
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Plan, datum::Frame, pattern::Pattern};
-use crate::{model::Entity, request::Target, transaction::Scope};
+use super::{datum::Frame, pattern::Pattern};
+use crate::{actions::Plan, model::Entity, request::Target, transaction::Scope};
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Maker {

@@ -11,8 +11,9 @@ use serde::Deserialize;
 
 pub use self::{constraints::Amount, curves::PlaceParams};
 use self::{constraints::ConstraintParams, curves::CurveParams, edits::Edit};
-use super::{Plan, datum};
+use super::datum;
 use crate::{
+    actions::Plan,
     model::sketch,
     request::{Target, check_label},
     selector::EdgeSelector,

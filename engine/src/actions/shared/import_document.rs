@@ -11,8 +11,9 @@ use semloop_contracts::{
     limits::MAX_NAME_CHARS,
 };
 
-use super::{Plan, nesting};
+use super::nesting;
 use crate::{
+    actions::Plan,
     files::ASSET_ATTRIBUTES,
     model::{Entity, Model},
     store::Document,

@@ -1,7 +1,7 @@
 //! Changes to a solved sketch as requests give them.
 
 use schemars::JsonSchema;
-use semloop_contracts::{ErrorKind, Result, limits::MIN_SIZE_MM};
+use semloop_contracts::Result;
 use semloop_geometry::sketch::Sketch;
 use serde::Deserialize;
 
@@ -24,11 +24,10 @@ impl Edit {
             Self::Fillet { name, of: [one, two], radius } => {
                 sketch.fillet(&own_name(name)?, [&one, &two], scale.size("radius", radius)?)
             }
-            Self::Offset { name, of, distance } => match scale.length("distance", distance)? {
-                distance if distance.abs() >= MIN_SIZE_MM => sketch.offset(&own_name(name)?, &of, distance),
-                _ => Err(ErrorKind::InvalidArgument
-                    .because(format!("`distance` must be at least {}, either way", scale.show(MIN_SIZE_MM)))),
-            },
+            Self::Offset { name, of, distance } => {
+                let distance = scale.signed_size("distance", distance)?;
+                sketch.offset(&own_name(name)?, &of, distance)
+            }
             Self::Mirror { name, of, about } => sketch.mirror(&own_name(name)?, &of, &about),
             Self::Trim { curve, near, by } => sketch.trim(&curve, scale.point2("near", near)?, by.as_deref()),
             Self::Extend { end, to } => sketch.extend(&end, to.as_deref()),

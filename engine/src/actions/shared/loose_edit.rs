@@ -5,15 +5,15 @@ use std::{collections::BTreeMap, sync::Arc};
 use glam::{DAffine3, DVec3};
 use semloop_contracts::{
     Body, Bounds, EntityFacts, EntityId, Error, ErrorKind, Fingerprint, HostOp, LooseFace, Properties, Result,
-    limits::MIN_SIZE_MM,
 };
 use semloop_geometry::loose::{self, FLAT, Network, Obstacle};
 use serde_json::{Value, json};
 
-use super::{Plan, nesting};
+use super::nesting;
 use crate::{
+    actions::Plan,
     model::{Drawing, Entity},
-    request::{Length, Target},
+    request::Target,
     transaction::{RELATIVE, Scope},
 };
 
@@ -162,16 +162,6 @@ pub fn check_closure(entity: &Arc<Entity>, given: Option<Fingerprint>, scope: &S
         return Err(ErrorKind::StaleTopologyState.because(message));
     }
     Ok(())
-}
-
-/// A distance along a face's normal.
-pub fn distance(length: Length, scope: &Scope) -> Result<f64> {
-    let distance = scope.length("distance", length)?;
-    if distance.abs() < MIN_SIZE_MM * (1.0 - 1e-9) {
-        let message = format!("`distance` must be at least {}, either way", scope.show(MIN_SIZE_MM));
-        return Err(ErrorKind::InvalidArgument.because(message));
-    }
-    Ok(distance)
 }
 
 pub fn refusal(obstacle: Obstacle, scope: &Scope) -> Error {

@@ -20,6 +20,12 @@ pub fn move_into(parent: EntityId, member: &Entity) -> HostOp {
     HostOp::Reparent { id: member.id, parent: Some(parent), placement: member.placement }
 }
 
+/// Deletes an entity, after all that it holds.
+pub fn delete_whole(id: EntityId, scope: &Scope) -> Vec<HostOp> {
+    let members = scope.model().descendants(id).into_iter().rev().map(|member| member.id);
+    members.chain([id]).map(|id| HostOp::Delete { id }).collect()
+}
+
 /// Entities that can leave their context together: siblings, with loose geometry in whole connected sets.
 pub fn siblings(targets: &[Target], scope: &Scope) -> Result<Vec<Arc<Entity>>> {
     let members = targets.iter().map(|target| scope.entity(target).map(|entity| (entity.id, entity)));

@@ -95,7 +95,10 @@ fn region(target: &Target, point: Option<PlaceParams>, frame: Frame, scope: &mut
     if let Some(deviation) = splines.filter_map(|figure| sketch.deviation(figure)).reduce(f64::max) {
         let deviation = scope.unit.report_bound(deviation * placement.matrix3.x_axis.length(), 1);
         let within = format!("{} {}", wording::number(deviation), scope.unit);
-        scope.note(format!("The splines of {entity} are followed by arcs, to within {within}."));
+        scope.note(format!(
+            "The splines of {entity} are followed by arcs, to within {within}. The solid's figures and `accuracy` are \
+             those of the arcs."
+        ));
     }
     region.profile(&placement).map_err(about)
 }

@@ -1,10 +1,11 @@
 //! What the transforms, copies and arrays share. None of them does any geometry.
 
-use glam::{DAffine3, DMat3, DMat4, DVec3, DVec4};
+use glam::{DAffine3, DMat4, DVec4};
 use semloop_contracts::{ErrorKind, HostOp, Properties, Result};
 
-use super::{Plan, nesting};
+use super::nesting;
 use crate::{
+    actions::Plan,
     model::Entity,
     request::{Point, Scale},
     transaction::Scope,
@@ -39,23 +40,6 @@ pub fn from_origin_or_matrix(origin: Option<Point>, matrix: Option<[f64; 16]>, s
         (None, Some(matrix)) => from_matrix(&matrix, scale),
         _ => Err(ErrorKind::InvalidArgument.because("give `origin` or `matrix`, not both")),
     }
-}
-
-/// A linear map that leaves `fixed` where it is.
-pub fn about(fixed: DVec3, linear: DMat3) -> DAffine3 {
-    DAffine3::from_mat3_translation(linear, fixed - linear * fixed)
-}
-
-/// A right-handed turn. Quarter turns about a coordinate axis are exact, so faces stay flush.
-pub fn rotation(axis: DVec3, degrees: f64) -> DMat3 {
-    let degrees = degrees % 360.0;
-    let (sin, cos) = degrees.to_radians().sin_cos();
-    let (sin, cos) = if degrees % 90.0 == 0.0 { (sin.round(), cos.round()) } else { (sin, cos) };
-    let turn = |v: DVec3| {
-        let along = axis * axis.dot(v);
-        along + (v - along) * cos + axis.cross(v) * sin
-    };
-    DMat3::from_cols(turn(DVec3::X), turn(DVec3::Y), turn(DVec3::Z))
 }
 
 /// `count` copies, of which copy `i`, from 1, is changed by `change(i)`. They start unlocked.

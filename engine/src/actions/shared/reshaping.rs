@@ -6,8 +6,8 @@ use glam::{DAffine3, DMat3};
 use semloop_contracts::{ErrorKind, Feature, HostOp, Measures, Result, Shape, Surface};
 use semloop_geometry::select::{self, FaceSummary};
 
-use super::Plan;
 use crate::{
+    actions::Plan,
     model::Entity,
     request::Target,
     selector::{FaceSelector, Topology, describe_face},

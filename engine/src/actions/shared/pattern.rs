@@ -6,15 +6,12 @@ use semloop_contracts::{
     ErrorKind, Result,
     limits::{MAX_HOLES, MAX_PROFILE_EDGES},
 };
-use semloop_geometry::path;
+use semloop_geometry::{path, transform};
 use serde::Deserialize;
 
-use super::{
-    datum::{AxisParams, Frame},
-    placing,
-    sweep::Segment,
-};
+use super::datum::{AxisParams, Frame};
 use crate::{
+    actions::sweep::Segment,
     request::{Degrees, Point, Scale},
     transaction::Scope,
 };
@@ -72,7 +69,7 @@ impl Pattern {
                 let span = scope.degrees("pattern.degrees", degrees.unwrap_or(360.0.into()), -360.0..=360.0)?;
                 let (origin, axis) = axis.resolve_in(frame, scope)?;
                 let angles = spread(span, count, span.abs() == 360.0);
-                Ok(angles.map(|angle| placing::about(origin, placing::rotation(axis, angle))).collect())
+                Ok(angles.map(|angle| transform::turn(origin, axis, angle)).collect())
             }
             Self::Path { path, count, follow } => path.instances(count, follow == Some(true), **scope),
         }
@@ -125,7 +122,7 @@ impl Leg {
         match self.bend {
             None => DAffine3::from_translation(self.tangent * distance),
             Some((center, axis)) => {
-                placing::about(center, DMat3::from_axis_angle(axis, distance / center.distance(self.from)))
+                transform::about(center, DMat3::from_axis_angle(axis, distance / center.distance(self.from)))
             }
         }
     }
@@ -149,7 +146,7 @@ impl Route {
                 }
                 let corner = DMat3::from_quat(DQuat::from_rotation_arc(arriving, next.tangent));
                 (at, passed, carried) =
-                    (at + 1, passed + leg.length, placing::about(next.from, corner) * along * carried);
+                    (at + 1, passed + leg.length, transform::about(next.from, corner) * along * carried);
             }
             let change = legs[at].carry(distance - passed);
             let shift = change.transform_point3(legs[at].from) - start;

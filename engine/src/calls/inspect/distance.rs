@@ -1,12 +1,13 @@
 //! The queries about two entities: how far apart they are, and what they share.
 
 use schemars::JsonSchema;
-use semloop_contracts::{Body, Bounds, ErrorKind, Measures, Result};
+use semloop_contracts::{Bounds, ErrorKind, Measures, Result};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Call, View, queries::Question};
+use super::{corners, no_surface, placed};
 use crate::{
+    calls::{Call, View, queries::Question},
     model::{Model, Shapes},
     request::Target,
     surfaces::{self, Part, Sides, Surfaces},
@@ -69,12 +70,7 @@ struct Operand {
 
 impl Operand {
     fn of(target: &Target, model: &Model, surfaces: &mut Surfaces, shapes: Shapes) -> Result<Self> {
-        let entity = model.find(target)?;
-        if entity.body == Body::Definition {
-            return Err(ErrorKind::UnsupportedObjectType
-                .because(format!("{entity} is a definition, and stands nowhere"))
-                .with_hint("Give an instance; `definition_info` lists them."));
-        }
+        let entity = placed(model, target)?;
         let (mut parts, mut measures) = (Vec::new(), Vec::new());
         for occurrence in model.occurrences([entity]) {
             parts.extend(surfaces.part(&occurrence, shapes)?);
@@ -82,9 +78,7 @@ impl Operand {
         }
         match measures.into_iter().reduce(Measures::together) {
             Some(Measures { bounds, .. }) if !parts.is_empty() => Ok(Self { parts, bounds }),
-            _ => Err(ErrorKind::UnsupportedObjectType
-                .because(format!("{entity} shows no surface in the model"))
-                .with_hint("Edges, empty groups and the members of an unused definition cannot be measured.")),
+            _ => Err(no_surface(entity)),
         }
     }
 
@@ -120,7 +114,7 @@ impl Pair {
             None => ("disjoint", closest.distance),
         };
         let shared = one.bounds.intersection(two.bounds).filter(|shared| shared.size().min_element() > 1e-9);
-        let corners = |it: Bounds| json!({"min": unit.report_point(it.min), "max": unit.report_point(it.max)});
+
         let mut result = json!({
             "first": first.id,
             "second": second.id,
@@ -139,7 +133,7 @@ impl Pair {
             result["volume"] = json!(volume.map(|volume| unit.report(volume + 0.0, 3)));
             result["at"] = json!(deepest.map(|overlap| unit.report_point(overlap.at)));
             result["depth"] = json!(deepest.map(|overlap| unit.report(overlap.depth, 1)));
-            result["overlap_box"] = json!(shared.map(corners));
+            result["overlap_box"] = json!(shared.map(|it| corners(it, unit)));
         }
         Ok(result)
     }
