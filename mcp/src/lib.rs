@@ -2,7 +2,9 @@
 
 mod cdt;
 mod http;
+mod manual;
 mod message;
+mod pulse;
 mod server;
 mod session;
 mod stdio;
@@ -13,5 +15,5 @@ pub use cdt::CdtTools;
 pub use http::{Barred, Gate, Site, Token, serve_http, serve_site};
 pub use session::{Opener, Session};
 pub use stdio::serve_stdio;
-pub use tool_set::{Listing, Outcome, Reply, ToolSet};
+pub use tool_set::{Listing, Manual, Outcome, Reply, ToolSet};
 pub use tools::{DefaultTools, Tool, tools};

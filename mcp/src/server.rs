@@ -1,13 +1,15 @@
-//! The tools as rmcp serves them.
+//! The tools and their manual, as rmcp serves them.
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
 use base64::{Engine as _, prelude::BASE64_STANDARD};
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::{
-        self, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
-        PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities, ServerConfig, ToolAnnotations,
+        self, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, ErrorCode, GetPromptRequestParams,
+        GetPromptResponse, Implementation, ListPromptsResult, ListResourcesResult, ListToolsResult,
+        PaginatedRequestParams, ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult,
+        ServerCapabilities, ServerConfig, ToolAnnotations,
     },
     service::RequestContext,
 };
@@ -16,9 +18,10 @@ use semloop_engine::{Caller, wording};
 use serde_json::Value;
 use tokio::sync::watch;
 
-use crate::{Listing, Outcome, ToolSet};
-
-const PROGRESS_INTERVAL: Duration = Duration::from_millis(250);
+use crate::{
+    Listing, Manual, Outcome, ToolSet, manual,
+    pulse::{self, Pulse},
+};
 
 #[derive(Clone)]
 pub(crate) struct Server {
@@ -31,6 +34,12 @@ pub(crate) struct Server {
 impl Server {
     pub fn new(tools: Arc<dyn ToolSet>) -> Self {
         Self { listings: tools.list().into(), tools, door: Arc::default() }
+    }
+
+    fn manual(&self) -> Result<&dyn Manual, ErrorData> {
+        self.tools
+            .manual()
+            .ok_or_else(|| ErrorData::new(ErrorCode::METHOD_NOT_FOUND, "this server has only tools", None))
     }
 
     fn find(&self, name: &str) -> Result<&Listing, ErrorData> {
@@ -77,9 +86,45 @@ impl Drop for CancelOnDrop {
 
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+        let capabilities = match self.tools.manual() {
+            Some(_) => ServerCapabilities::builder().enable_prompts().enable_resources().enable_tools().build(),
+            None => ServerCapabilities::builder().enable_tools().build(),
+        };
+        ServerConfig::new(capabilities)
             .with_server_info(Implementation::new(self.tools.server_name(), env!("CARGO_PKG_VERSION")))
             .with_instructions(self.tools.instructions())
+    }
+
+    async fn list_resources(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListResourcesResult, ErrorData> {
+        self.manual().map(manual::resources).map(ListResourcesResult::with_all_items)
+    }
+
+    async fn read_resource(
+        &self,
+        request: ReadResourceRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ReadResourceResponse, ErrorData> {
+        Ok(ReadResourceResult::new(vec![manual::read(self.manual()?, &request.uri)?]).into())
+    }
+
+    async fn list_prompts(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListPromptsResult, ErrorData> {
+        self.manual().map(|_| ListPromptsResult::with_all_items(manual::prompts()))
+    }
+
+    async fn get_prompt(
+        &self,
+        request: GetPromptRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<GetPromptResponse, ErrorData> {
+        manual::prompt(self.manual()?, &request.name, &request.arguments.unwrap_or_default()).map(Into::into)
     }
 
     async fn list_tools(
@@ -97,13 +142,13 @@ impl ServerHandler for Server {
     ) -> Result<CallToolResponse, ErrorData> {
         let tool = self.find(&request.name)?;
         let client = context.client_info().map(|client| format!("{} {}", client.name, client.version));
-        let (report, progress) = watch::channel(None);
+        let (report, progress) = watch::channel((0, 0));
         let turn = if tool.read_only { None } else { Some(self.door.clone().lock_owned().await) };
         let turn = std::sync::Mutex::new(turn);
         let pass_on = Arc::new(move || drop(turn.lock().map(|mut turn| turn.take())));
         let caller = Caller {
             queued: Some(pass_on.clone()),
-            progress: Some(Arc::new(move |done, total| _ = report.send(Some((done, total))))),
+            progress: Some(Arc::new(move |done, total| _ = report.send((done, total)))),
             ..Caller::named(client.unwrap_or_else(|| "an MCP client".to_owned()))
         };
         let (tools, name) = (self.tools.clone(), tool.name);
@@ -114,7 +159,7 @@ impl ServerHandler for Server {
             pass_on();
             outcome
         });
-        let (token, mut told) = (context.meta.get_progress_token(), None);
+        let (token, mut pulse) = (context.meta.get_progress_token(), Pulse::default());
         loop {
             tokio::select! {
                 outcome = &mut work => {
@@ -126,12 +171,9 @@ impl ServerHandler for Server {
                     return Ok(result(outcome).into());
                 }
                 () = context.ct.cancelled(), if wanted.is_some() => wanted = None,
-                () = tokio::time::sleep(PROGRESS_INTERVAL), if token.is_some() => {
-                    let latest = Some(progress.borrow().unwrap_or((0, 0))).filter(|latest| Some(*latest) != told);
-                    if let (Some(token), Some((done, total))) = (token.clone(), latest) {
-                        told = latest;
-                        let mut news = ProgressNotificationParam::new(token, done as f64);
-                        news.total = (total > 0).then_some(total as f64);
+                () = tokio::time::sleep(pulse::INTERVAL), if token.is_some() => {
+                    let latest = *progress.borrow();
+                    if let Some(news) = token.as_ref().and_then(|token| pulse.look(token, latest)) {
                         // A client that has gone is noticed by the transport.
                         let _ = context.peer.notify_progress(news).await;
                     }

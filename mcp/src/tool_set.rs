@@ -1,5 +1,6 @@
 //! What a server offers, whatever carries it.
 
+use semloop_contracts::Result;
 use semloop_engine::{Caller, wording};
 use serde_json::{Map, Value};
 
@@ -19,6 +20,19 @@ pub trait ToolSet: Send + Sync + 'static {
     fn advice_for_unknown(&self, name: &str) -> String {
         wording::did_you_mean(name, self.list().iter().map(|tool| tool.name))
     }
+
+    /// With one, the server also has resources and a prompt.
+    fn manual(&self) -> Option<&dyn Manual> {
+        None
+    }
+}
+
+/// Pages about the tools, which are at hand without waiting for a host.
+pub trait Manual {
+    fn topics(&self) -> Vec<&'static str>;
+
+    /// Without a topic, the overview.
+    fn page(&self, topic: Option<&str>) -> Result<Value>;
 }
 
 /// A tool as `tools/list` shows it.

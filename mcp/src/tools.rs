@@ -3,7 +3,7 @@
 use std::sync::{LazyLock, OnceLock};
 
 use schemars::JsonSchema;
-use semloop_contracts::ReceiptKind;
+use semloop_contracts::{ReceiptKind, Result};
 use semloop_engine::{
     Caller, Command,
     calls::{self, Answer, Call, WORKFLOW},
@@ -12,7 +12,7 @@ use semloop_engine::{
 };
 use serde_json::{Value, json};
 
-use crate::{Listing, Outcome, Reply, Session, ToolSet};
+use crate::{Listing, Manual, Outcome, Reply, Session, ToolSet};
 
 impl From<Answer> for Reply {
     fn from(answer: Answer) -> Self {
@@ -143,5 +143,20 @@ impl ToolSet for DefaultTools {
             Ok(_) => "; it is an action, for the tool `execute_geometry`".to_owned(),
             Err(_) => wording::did_you_mean(name, tools().iter().map(|tool| tool.name)),
         }
+    }
+
+    fn manual(&self) -> Option<&dyn Manual> {
+        Some(self)
+    }
+}
+
+impl Manual for DefaultTools {
+    fn topics(&self) -> Vec<&'static str> {
+        calls::Help::topics().collect()
+    }
+
+    fn page(&self, topic: Option<&str>) -> Result<Value> {
+        let reply = self.session.engine().call(Ok(calls::Help::about(topic)), &Caller::default()).reply;
+        reply.error.map_or(Ok(reply.result), Err)
     }
 }

@@ -6,6 +6,7 @@ mod damage;
 mod documents;
 mod files;
 mod history;
+mod manual;
 mod marked_pictures;
 mod owner_rules;
 mod parameters;

@@ -169,7 +169,7 @@ fn a_long_call_reports_progress_and_can_be_cancelled() {
     let before = server.commit(&[cube("kept", -20.0)])["context"].take();
     let params = json!({"name": "execute_transaction", "arguments": endless(), "_meta": {"progressToken": "p"}});
     let id = server.send("tools/call", params);
-    let has_begun = |message: &Value| message["params"]["progress"].as_f64().is_some_and(|done| done > 0.0);
+    let has_begun = |message: &Value| message["params"]["progress"].as_f64().is_some_and(|done| done >= 1.0);
     let [first, second] = [(); 2].map(|()| server.wait_for(has_begun).unwrap()["params"].take());
     assert_eq!(first["progressToken"], "p");
     close(&first["total"], 3001.0, 0.0);

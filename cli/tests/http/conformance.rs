@@ -1,7 +1,7 @@
-//! The scenarios of `@modelcontextprotocol/conformance` that apply to a server with tools alone.
+//! The scenarios of `@modelcontextprotocol/conformance` that apply to this server.
 //!
 //! The rest need fixture tools, resources or prompts. Some of those pass without checking anything, or because an
-//! unknown tool is refused: `server-sse-polling`, `sep-2164-resource-not-found` and four `input-required-result-*`.
+//! unknown tool is refused: `server-sse-polling` and four `input-required-result-*`.
 
 use std::process::Command;
 
@@ -50,25 +50,24 @@ const SCENARIOS: &[Scenario] = &[
             "sep-2575-server-no-log-without-loglevel",
         ],
     ),
-    next(
-        "2026-07-28",
-        "caching",
-        &[
-            "sep-2549-prompts-list-caching-hints",
-            "sep-2549-resources-list-caching-hints",
-            "sep-2549-resources-templates-list-caching-hints",
-        ],
-    ),
+];
+
+/// These need resources and prompts, which only the default tools come with.
+const WITH_A_MANUAL: &[Scenario] = &[
+    released("resources-list"),
+    released("prompts-list"),
+    next("2026-07-28", "caching", &[]),
+    next("2026-07-28", "sep-2164-resource-not-found", &[]),
 ];
 
 pub fn trials() -> Vec<Trial> {
-    let for_tools = |tools| {
-        SCENARIOS.iter().map(move |scenario| {
+    let for_tools = |(tools, scenarios): (&'static str, &'static [Scenario])| {
+        scenarios.iter().map(move |scenario| {
             let name = format!("conformance::{tools}::{}::{}", scenario.revision.unwrap_or("released"), scenario.name);
             trial(name, move || judge(scenario, tools))
         })
     };
-    ["default", "cdt"].into_iter().flat_map(for_tools).collect()
+    [("default", SCENARIOS), ("default", WITH_A_MANUAL), ("cdt", SCENARIOS)].into_iter().flat_map(for_tools).collect()
 }
 
 fn judge(scenario: &Scenario, tools: &str) {

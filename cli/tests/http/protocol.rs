@@ -12,6 +12,7 @@ use crate::{
 pub fn trials() -> Vec<Trial> {
     trials![
         both_generations_share_one_model_and_get_plain_json,
+        both_generations_get_the_reference_and_the_prompt,
         a_session_can_be_ended,
         a_client_that_takes_only_json_is_served,
         odd_requests_get_the_answers_of_stdio,
@@ -33,6 +34,18 @@ fn both_generations_share_one_model_and_get_plain_json() {
     assert!(items(&new.request("server/discover", json!({}))["supportedVersions"]).contains(&json!("2026-07-28")));
     let entries = old.call("history", json!({}))["result"]["entries"].take();
     assert_eq!([&entries[0]["actor"], &entries[1]["actor"]], ["modern 7", "tests 1"]);
+}
+
+fn both_generations_get_the_reference_and_the_prompt() {
+    let site = Site::new();
+    let served = site.listen(&[]);
+    for mut client in GENERATIONS.map(|generation| served.client(generation)) {
+        let overview = client.call("help", json!({}))["result"].to_string();
+        let uri = client.request("resources/list", json!({}))["resources"][0]["uri"].take();
+        assert_eq!(client.request("resources/read", json!({"uri": uri}))["contents"][0]["text"], overview);
+        let prompt = client.request("prompts/get", json!({"name": "design", "arguments": {"part": "a cup"}}));
+        mentions(text(&prompt["messages"][0]["content"]["text"]), &[&overview, "a cup"]);
+    }
 }
 
 fn a_session_can_be_ended() {

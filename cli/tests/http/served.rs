@@ -157,7 +157,8 @@ impl Client {
         let mut headers = self.headers.clone();
         if self.generation == Generation::Stateless {
             headers.push(("Mcp-Method", method.to_owned()));
-            headers.extend(params["name"].as_str().map(|name| ("Mcp-Name", name.to_owned())));
+            headers
+                .extend(params["name"].as_str().or(params["uri"].as_str()).map(|name| ("Mcp-Name", name.to_owned())));
             params["_meta"]["io.modelcontextprotocol/protocolVersion"] = json!("2026-07-28");
             params["_meta"]["io.modelcontextprotocol/clientInfo"] = json!({"name": "modern", "version": "7"});
             params["_meta"]["io.modelcontextprotocol/clientCapabilities"] = json!({});
@@ -219,7 +220,7 @@ impl Client {
         let params = json!({"name": "execute_transaction", "arguments": plan, "_meta": {"progressToken": "p"}});
         let id = self.send("tools/call", params);
         assert_eq!(self.connection.response().headers["content-type"], "text/event-stream");
-        while self.connection.event()["params"]["progress"].as_f64().expect("it has ended already") == 0.0 {}
+        while self.connection.event()["params"]["progress"].as_f64().expect("it has ended already") < 1.0 {}
         id
     }
 }

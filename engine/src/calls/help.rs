@@ -42,6 +42,17 @@ pub struct Help {
     topic: Option<String>,
 }
 
+impl Help {
+    pub fn about(topic: Option<&str>) -> Self {
+        Self { topic: topic.map(str::to_owned) }
+    }
+
+    pub fn topics() -> impl Iterator<Item = &'static str> {
+        let actions = actions::all().iter().map(|action| action.name);
+        actions.chain(queries::all().iter().map(|query| query.name)).chain(TOPICS)
+    }
+}
+
 impl Call for Help {
     const NAME: &'static str = "help";
 
@@ -80,10 +91,7 @@ impl Call for Help {
 }
 
 fn unknown(topic: &str) -> semloop_contracts::Error {
-    let known = || {
-        let actions = actions::all().iter().map(|action| action.name);
-        actions.chain(queries::all().iter().map(|query| query.name)).chain(TOPICS)
-    };
+    let known = Help::topics;
     let guess = wording::did_you_mean(topic, known());
     ErrorKind::InvalidArgument
         .because(format!("there is no topic `{}`{guess}", wording::excerpt(topic, 80)))
