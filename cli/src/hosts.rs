@@ -9,7 +9,7 @@ use clap::{Args, ValueEnum};
 use semloop_builtin::Builtin;
 use semloop_contracts::{ErrorKind, Provider, Result};
 use semloop_engine::{Engine, Settings, program_of, store::Document};
-use semloop_remote::{Endpoint, Patience, Remote, live};
+use semloop_remote::{Endpoint, Patience, Remote, Scratch, live};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Name {
@@ -202,8 +202,8 @@ pub fn open(document: &Path, provider: Box<dyn Provider>, settings: Settings) ->
     Engine::open(document, provider, settings)
 }
 
-pub fn scratch_folder() -> Result<tempfile::TempDir> {
-    tempfile::tempdir().map_err(|error| ErrorKind::ModelOpenFailed.because(format!("no scratch folder: {error}")))
+pub fn scratch_folder() -> Result<Scratch> {
+    Scratch::new().map_err(|error| ErrorKind::ModelOpenFailed.because(format!("no scratch folder: {error}")))
 }
 
 /// Where semloop keeps a user's files.

@@ -29,11 +29,9 @@ pub fn trials() -> Vec<Trial> {
     quick.into_iter().chain(needing(std::env::var_os("SEMLOOP_ALL_SCRIPTS").is_some(), slow)).collect()
 }
 
-/// A server whose scripts have their folders in `scratch`.
 fn command(site: &Site, flags: &[&str]) -> Command {
     let mut command = site.with_host(&["serve", "--root", ".", "--doc", DOC]);
-    fs::create_dir_all(site.outside.join("scratch")).unwrap();
-    command.args(flags).env("TMPDIR", site.outside.join("scratch"));
+    command.args(flags);
     command
 }
 
@@ -125,7 +123,7 @@ thread.join()"
     let after = fs::metadata(site.path("private.txt")).unwrap();
     assert_eq!((after.permissions(), after.modified().unwrap()), (before.permissions(), before.modified().unwrap()));
     assert_eq!((site.files(), site.read("private.txt")), (vec!["private.txt".to_owned()], b"kept".to_vec()));
-    assert_eq!(fs::read_dir(site.outside.join("scratch")).unwrap().count(), 0);
+    assert_eq!(fs::read_dir(&site.temporary).unwrap().count(), 0);
 }
 
 fn a_script_that_fails_gives_its_line_and_loses_nothing() {
@@ -249,7 +247,7 @@ fn a_script_that_resists_its_limits_is_ended() {
     let filler = "import time\nfor n in range(3): open(str(n), 'wb').truncate(100 << 20)\ntime.sleep(99)";
     mentions(server.refused("complexity_budget_exceeded", &[script(filler)]), &["256 MiB"]);
     mentions(server.refused("geometry_execution_failed", &[script("import os\nos.abort()")]), &["SIGABRT"]);
-    assert_eq!(fs::read_dir(site.outside.join("scratch")).unwrap().count(), 0);
+    assert_eq!(fs::read_dir(&site.temporary).unwrap().count(), 0);
 }
 
 fn a_script_ends_with_its_server() {
@@ -259,11 +257,14 @@ fn a_script_ends_with_its_server() {
     let sleeper = step("run_script", json!({"code": code, "time_limit_s": 600}));
     server.send_call("execute_transaction", json!({"steps": [sleeper], "timeout_s": 600}));
     let id = || {
-        let folder = fs::read_dir(site.outside.join("scratch")).ok()?.next()?.ok()?.path();
-        fs::read_to_string(folder.join("work/id")).ok()
+        let folder = fs::read_dir(&site.temporary).ok()?.next()?.ok()?.path();
+        fs::read_to_string(folder.join("files/work/id")).ok()
     };
     eventually(|| id().is_some());
     assert!(!has_ended(&id().unwrap()));
     server.kill();
     eventually(|| has_ended(&id().unwrap()));
+    site.write("plan.json", json!({"steps": [cube("a", 0.0)]}).to_string());
+    site.cli(&["run", "plan.json"]).exits(0);
+    assert_eq!(fs::read_dir(&site.temporary).unwrap().count(), 0, "the next command removes the script's folder");
 }

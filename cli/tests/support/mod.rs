@@ -28,6 +28,8 @@ pub const FACETING: f64 = 0.005;
 pub struct Site {
     pub root: PathBuf,
     pub outside: PathBuf,
+    /// The temporary folder of its programs, since those that are killed leave files there.
+    pub temporary: TempDir,
     _scratch: TempDir,
 }
 
@@ -58,13 +60,14 @@ impl Site {
         let scratch = tempfile::tempdir().unwrap();
         let outside = scratch.path().canonicalize().unwrap();
         std::fs::create_dir(outside.join("root")).unwrap();
-        Self { root: outside.join("root"), outside, _scratch: scratch }
+        Self { root: outside.join("root"), outside, temporary: tempfile::tempdir().unwrap(), _scratch: scratch }
     }
 
     /// A program that starts in the root, and knows neither the user nor their data directory.
     pub fn command(&self, program: &str) -> Command {
         let mut command = Command::new(program);
         command.current_dir(&self.root).env("SEMLOOP_HOME", self.outside.join("home"));
+        command.envs(["TMPDIR", "TMP", "TEMP"].map(|name| (name, self.temporary.path())));
         command.env_remove("USER").env_remove("USERNAME").env_remove(semloop_build123d::PYTHON_VARIABLE);
         for (name, _) in std::env::vars_os() {
             if name == "SEMLOOP_TOKEN" || name.to_string_lossy().starts_with("CDT_SKETCHUP_") {

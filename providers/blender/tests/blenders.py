@@ -50,7 +50,7 @@ class Window:
         site.cli("host", "install", "blender")
         quiet = {"stderr": subprocess.DEVNULL}
         display = site.spawn("Xvfb", "-displayfd", "1", "-screen", "0", "1280x800x24", stdout=subprocess.PIPE, **quiet)
-        site.environment |= {"DISPLAY": f":{int(display.stdout.readline())}", "TMPDIR": str(site.root)}
+        site.environment |= {"DISPLAY": f":{int(display.stdout.readline())}"}
         site.environment.pop("WAYLAND_DISPLAY", None)
         # Drawing in software is most of a test's time.
         size = ("1280", "800") if "SEMLOOP_SCREENSHOT" in os.environ else ("480", "360")

@@ -56,6 +56,17 @@ class Case(unittest.TestCase):
         return script(self.site, code, opens="look.blend")
 
 
+class Leftovers(Case):
+    def test_neither_a_crash_nor_an_ordinary_end_leaves_temporary_files(self):
+        server = serve(self.site)
+        server.commit(box("a"))
+        self.assertEqual([folder.name[:7] for folder in self.site.temporary.iterdir()], ["semloop"])
+        self.crash(server)
+        server.commit(box("b"))
+        server.close()
+        self.assertEqual(list(self.site.temporary.iterdir()), [])
+
+
 class Conformance(Case):
     def test_the_scenarios_pass(self):
         need(HEADLESS, "Blender")

@@ -8,6 +8,7 @@ mod facets;
 mod link;
 pub mod live;
 mod provider;
+mod scratch;
 mod shapes;
 mod socket;
 pub mod wire;
@@ -21,6 +22,7 @@ use semloop_contracts::Fingerprint;
 
 pub use link::Endpoint;
 pub use provider::{Patience, Remote};
+pub use scratch::Scratch;
 
 /// The module that every Python bridge imports, as its file name and its text.
 pub const PYTHON_MODULE: (&str, &str) = ("semloop_bridge.py", include_str!("../python/semloop_bridge.py"));

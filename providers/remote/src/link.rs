@@ -18,7 +18,10 @@ use parking_lot::Mutex;
 use semloop_contracts::{Error, ErrorKind, Result, Stop};
 use serde::de::DeserializeOwned;
 
-use crate::wire::{Call, Request, Response};
+use crate::{
+    Scratch,
+    wire::{Call, Request, Response},
+};
 
 const SMALL_REPLY_BYTES: usize = 1 << 20;
 const LARGE_REPLY_BYTES: usize = 1 << 30;
@@ -78,6 +81,11 @@ impl Link {
         command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         // A bridge has no use for the server's secrets, and a host may log its environment.
         command.env_remove("SEMLOOP_TOKEN").env_remove("CDT_SKETCHUP_MCP_TOKEN");
+        // A bridge is ended by a kill, so its host never clears its own temporary files away.
+        let scratch =
+            Scratch::new().map_err(|error| unavailable(format!("the bridge has no temporary folder: {error}")))?;
+        command.envs(["TMPDIR", "TMP", "TEMP"].map(|name| (name, scratch.path())));
+        let mut scratch = Some(scratch);
         let last_words = Arc::new(Mutex::new(VecDeque::new()));
         let (words, (started, start)) = (last_words.clone(), mpsc::channel());
         // On Linux a bridge dies with the thread that started it, so that must be one that outlives it.
@@ -97,6 +105,7 @@ impl Link {
         Ok(Self::over(reader, writer, move || {
             let ended = child.try_wait().ok().flatten();
             let _ = child.kill().and_then(|()| child.wait());
+            drop(scratch.take());
             let said = last_words.lock().drain(..).collect::<Vec<_>>().join(" | ");
             let said = if said.is_empty() { said } else { format!("; its last words: {said}") };
             ended.map_or_else(String::new, |status| format!(" ({status})")) + &said

@@ -57,7 +57,11 @@ class Site:
         test.addCleanup(folder.cleanup)
         self.root, self.home = Path(folder.name).resolve() / "root", Path(folder.name).resolve() / "home"
         self.root.mkdir()
-        self.environment = {**os.environ, "SEMLOOP_HOME": str(self.home), "PYTHONDONTWRITEBYTECODE": "1", **environment}
+        # Programs that are killed leave their temporary files behind.
+        self.temporary = self.root.with_name("tmp")
+        self.temporary.mkdir()
+        own = {"SEMLOOP_HOME": str(self.home), **dict.fromkeys(["TMPDIR", "TMP", "TEMP"], str(self.temporary))}
+        self.environment = {**os.environ, **own, "PYTHONDONTWRITEBYTECODE": "1", **environment}
 
     def address_file(self, provider):
         return self.home / "live" / f"{provider}.json"

@@ -4,7 +4,7 @@ mod process;
 mod usage;
 
 use std::{
-    env, fs, io,
+    env, fs,
     path::{Path, PathBuf},
     process::Command,
     time::Duration,
@@ -14,6 +14,7 @@ use semloop_contracts::{
     Confinement, Error, ErrorKind, Result, Script, ScriptOutcome, ScriptRunner, ShownShape, Stop,
     limits::{MAX_SCRIPT_FILE_BYTES, MAX_SCRIPT_MEMORY_BYTES, MAX_SCRIPT_SHAPES},
 };
+use semloop_remote::Scratch;
 use serde::Deserialize;
 use serde_json::json;
 
@@ -76,10 +77,10 @@ impl Scripts {
     }
 
     fn attempt(&self, script: &Script, stop: &Stop, notes: &mut Vec<String>) -> Result<Vec<ShownShape>> {
-        let scratch = tempfile::Builder::new().prefix("semloop-script-").tempdir().map_err(unavailable)?;
+        let scratch = Scratch::new().map_err(unavailable)?;
         // The process proves its confinement on the witness, which lies just outside its folder.
         let (work, witness) = (scratch.path().join("work"), scratch.path().join("witness"));
-        private_folder(&work).and_then(|()| fs::write(&witness, "outside")).map_err(unavailable)?;
+        fs::create_dir(&work).and_then(|()| fs::write(&witness, "outside")).map_err(unavailable)?;
         let job = json!({
             "script": script,
             "folder": work.to_string_lossy(),
@@ -173,14 +174,6 @@ fn unavailable(why: impl std::fmt::Display) -> Error {
     ErrorKind::ProviderUnavailable
         .because(format!("the script's process did not start: {why}"))
         .with_hint("`semloop doctor` says whether build123d works, and `semloop host install build123d` installs it.")
-}
-
-/// A folder that other users cannot look into.
-fn private_folder(path: &Path) -> io::Result<()> {
-    let builder = &mut fs::DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(builder, 0o700);
-    builder.create(path)
 }
 
 /// The process has no PATH, so a bare name is looked up here.
