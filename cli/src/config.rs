@@ -9,6 +9,7 @@ use crate::{
     hosts::{Name, Reached, default_root},
     listen::{Http, Listen},
     say,
+    scripts::ScriptChoice,
     serve::Tools,
 };
 
@@ -41,6 +42,8 @@ pub struct PrintConfig {
     #[arg(long, requires = "provider")]
     live: bool,
     #[command(flatten)]
+    scripts: ScriptChoice,
+    #[command(flatten)]
     listen: Listen,
 }
 
@@ -49,7 +52,9 @@ impl PrintConfig {
         let server = match self.listen.resolve(self.tools)? {
             Some(http) => {
                 let server = self.client.over_http(&http)?;
-                eprintln!("Start `semloop serve` with the same options for HTTP and tools, and leave it running.");
+                eprintln!(
+                    "Start `semloop serve` with the same options for HTTP, tools and scripts, and leave it running."
+                );
                 server
             }
             None => self.on_stdio()?,
@@ -79,6 +84,7 @@ impl PrintConfig {
             _ => args.extend(["--doc", &document]),
         }
         args.extend(provider.iter().flat_map(|provider| ["--provider", provider]));
+        args.extend(self.scripts.flag());
         if self.tools == Tools::Cdt {
             args.extend(["--tools", "cdt"]);
         }

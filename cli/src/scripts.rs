@@ -24,6 +24,14 @@ pub struct ScriptChoice {
 }
 
 impl ScriptChoice {
+    /// The option that makes the same choice for another command.
+    pub fn flag(self) -> Option<&'static str> {
+        self.allow_scripts.map(|mode| match mode {
+            Mode::Confined => "--allow-scripts",
+            Mode::Unconfined => "--allow-scripts=unconfined",
+        })
+    }
+
     pub fn runner(self) -> Result<Option<Arc<dyn ScriptRunner>>> {
         let confinement = match self.allow_scripts {
             None => return Ok(None),

@@ -152,3 +152,15 @@ fn each_clients_settings_start_a_server_on_a_document_of_its_own() {
         assert!(site.outside.join(format!("home/models/{client}.semloop")).exists());
     }
 }
+
+#[test]
+fn printed_settings_allow_scripts_only_when_asked() {
+    let site = Site::new();
+    for flag in [None, Some("--allow-scripts"), Some("--allow-scripts=unconfined")] {
+        let settings = finish(site.command(BINARY).arg("print-config").args(flag)).json();
+        let arguments: Vec<_> = items(&settings["mcpServers"]["semloop"]["args"]).iter().map(text).collect();
+        assert_eq!(arguments.iter().copied().find(|argument| argument.starts_with("--allow-scripts")), flag);
+        let mut server = Server::spawn(site.command(BINARY).args(arguments)).initialized();
+        assert_eq!(server.result("help", json!({"topic": "run_script"}))["available"], flag.is_some());
+    }
+}
