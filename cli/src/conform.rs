@@ -6,7 +6,7 @@ use clap::Args;
 use semloop_conformance::scenario::{Case, Runner, Suite, Verdict};
 use semloop_contracts::{ErrorKind, Result};
 
-use crate::{Succeeded, account::printable, hosts::HostChoice, say, scripts::ScriptChoice};
+use crate::{Succeeded, account::printable, hosts::HostChoice, progress::Progress, say, scripts::ScriptChoice};
 
 #[derive(Args)]
 pub struct Conform {
@@ -32,8 +32,17 @@ impl Conform {
     pub fn execute(self) -> Result<Succeeded> {
         let suite = self.scenarios.as_deref().map_or_else(Suite::embedded, Suite::read)?;
         let factory = || self.host.reach()?.for_trials();
+        let progress = Progress::start("Running the scenarios");
         let runner = Runner::with_scripts(&factory, self.scripts.runner()?)?;
-        let report = runner.run_suite(&suite, &self.filter.unwrap_or_default(), show);
+        let (filter, undeclared) = (self.filter.unwrap_or_default(), runner.undeclared());
+        let total = suite.scenarios.iter().chain(&undeclared).filter(|case| case.name.contains(&filter)).count();
+        let mut done = 0;
+        let report = runner.run_suite(&suite, &filter, |case| {
+            done += 1;
+            progress.count(done, total);
+            progress.aside(|| show(case));
+        });
+        drop(progress);
         for (reason, count) in report.skip_reasons() {
             say(format!("{count} skipped: {}", printable(reason)));
         }

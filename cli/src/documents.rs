@@ -10,7 +10,7 @@ use semloop_engine::{
 };
 use serde_json::json;
 
-use crate::{Succeeded, account::printable, person, say};
+use crate::{Succeeded, account::printable, person, progress::Progress, say};
 
 /// A host's own file stands for the journal beside it.
 pub fn journal(text: &str) -> Result<PathBuf> {
@@ -96,7 +96,7 @@ pub struct Verify {
 
 impl Verify {
     pub fn execute(self) -> Result<Succeeded> {
-        let audit = Document::audit(&self.doc)?;
+        let audit = Progress::during("Verifying", || Document::audit(&self.doc))?;
         audit.faults.iter().for_each(|fault| say(format!("FAULT: {}", printable(fault))));
         let verdict = if audit.faults.is_empty() { "Sound" } else { "Damaged" };
         say(format!(
@@ -123,7 +123,7 @@ pub struct Shrink {
 
 impl Shrink {
     pub fn execute(self) -> Result<Succeeded> {
-        let shrunk = store::shrink(&self.doc, self.keep, &person("shrink"))?;
+        let shrunk = Progress::during("Shrinking", || store::shrink(&self.doc, self.keep, &person("shrink")))?;
         say(format!(
             "Shrunk from {} to {} bytes, dropping {} journal entries. Revisions from {} on, and every checkpoint, can be restored.",
             shrunk.bytes_before, shrunk.bytes_after, shrunk.entries_dropped, shrunk.horizon

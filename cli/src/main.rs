@@ -8,6 +8,7 @@ mod doctor;
 mod documents;
 mod hosts;
 mod listen;
+mod progress;
 mod replay;
 mod run;
 mod scripts;

@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use semloop_contracts::{Error, ErrorKind, Result, Unit};
 use semloop_engine::{
-    Caller, Command, Root, Settings,
+    Command, Root, Settings,
     calls::ModelSave,
     model::{Entity, Model},
     store::Document,
@@ -16,6 +16,7 @@ use crate::{
     account::{self, printable},
     hosts::{self, HostChoice},
     person,
+    progress::Progress,
     run::Exports,
     say,
 };
@@ -42,11 +43,13 @@ impl Replay {
         self.exports.check_destination(&self.out, &root)?;
         let provider = self.host.provider_for(Some(&self.doc))?;
         self.exports.check(&root, &provider.descriptor())?;
-        let (scratch, caller) = (hosts::scratch_folder()?, Caller::named(person("replay")));
+        let (scratch, progress) = (hosts::scratch_folder()?, Progress::start("Replaying"));
+        let caller = progress.caller(person("replay"));
         let engine = hosts::open(&scratch.path().join("replay.semloop"), provider, Settings::new(root))?;
         let step = json!({"action": "replay", "params": {"file": source.path()}, "timeout_s": 86_400});
         let receipt = engine.execute(Command::Geometry, step, &caller);
         if let Some(error) = receipt.error {
+            drop(progress);
             say(format!("{}\nNothing was written.", account::failure(&Error { step: None, ..error })));
             return Ok(false);
         }
@@ -55,6 +58,7 @@ impl Replay {
             .reply
             .error
             .map_or(Ok(()), Err)?;
+        drop(progress);
         let (theirs, ours) = (source.last_seen(), engine.document().last_seen());
         say(format!("Volumes in mm³, on {} and on {}:", source.provider()?, engine.descriptor().name));
         say(volumes(&theirs.model, &ours.model));

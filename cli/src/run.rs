@@ -14,7 +14,9 @@ use serde_json::{Value, json};
 use crate::{
     Succeeded, account, complain,
     hosts::{self, HostChoice},
-    person, say,
+    person,
+    progress::Progress,
+    say,
     scripts::ScriptChoice,
 };
 
@@ -74,6 +76,7 @@ impl Run {
                 (scratch.path().join("plan.semloop"), Some(scratch))
             }
         };
+        let progress = Progress::start("Running the plan");
         let engine = hosts::open(
             &document,
             provider,
@@ -84,7 +87,8 @@ impl Run {
             return Err(ErrorKind::ModelSaveFailed.because("the plan was not run").with_hint(conflict));
         }
         let actions = account::actions_of(&arguments);
-        let receipt = engine.execute(Command::Transaction, arguments, &Caller::named(person("run")));
+        let receipt = engine.execute(Command::Transaction, arguments, &progress.caller(person("run")));
+        drop(progress);
         say(if self.json { json!(receipt).to_string() } else { account::receipt(&receipt, &actions) });
         if receipt.committed {
             for name in engine.dormant_owner_rules() {
@@ -92,7 +96,9 @@ impl Run {
             }
         }
         if receipt.committed && saves_file(&engine) {
-            let saved = engine.call(Ok(ModelSave::default()), &Caller::named(person("run"))).reply;
+            let saved =
+                Progress::during("Saving", || engine.call(Ok(ModelSave::default()), &Caller::named(person("run"))))
+                    .reply;
             if let Some(error) = &saved.error {
                 complain(error);
                 return Ok(false);
@@ -161,8 +167,8 @@ impl Exports {
     /// With `aside`, its account goes to standard error.
     pub fn write(&self, engine: &Engine, aside: bool) -> Succeeded {
         let mut succeeded = true;
-        for export in self.calls() {
-            let reply = engine.call(export, &Caller::default()).reply;
+        for (file, export) in self.export.iter().zip(self.calls()) {
+            let reply = Progress::during(&format!("Writing {file}"), || engine.call(export, &Caller::default())).reply;
             match &reply.error {
                 None if aside => eprintln!("{}", account::export(&reply)),
                 None => say(account::export(&reply)),

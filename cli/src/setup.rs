@@ -1,15 +1,15 @@
 //! Installing hosts and add-ons.
 
-use std::{path::PathBuf, time::Duration};
+use std::path::PathBuf;
 
 use clap::{Subcommand, ValueEnum};
-use indicatif::ProgressBar;
 use semloop_contracts::{ErrorKind, Result};
 
 use crate::{
     Succeeded,
     doctor::examine,
     hosts::{Name, data_directory},
+    progress::Progress,
     say,
 };
 
@@ -67,13 +67,12 @@ impl Host {
                 .with_hint("SEMLOOP_HOME moves the data directory.")),
             Self::Install { name: Installable::Build123d, .. } => {
                 eprintln!("Installing build123d under {}. It takes about 1 GB and a few minutes.", home.display());
-                let spinner = ProgressBar::new_spinner();
-                spinner.enable_steady_tick(Duration::from_millis(100));
+                let progress = Progress::start("Installing");
                 let installed = semloop_build123d::install(&home, &mut |line| {
-                    let line = semloop_engine::wording::excerpt(line, 72);
-                    if spinner.is_hidden() { eprintln!("  {line}") } else { spinner.set_message(line) }
+                    tracing::debug!("{line}");
+                    progress.remark(line);
                 });
-                spinner.finish_and_clear();
+                drop(progress);
                 installed.and_then(|_| Ok(examine(Name::Build123d.provider()?)))
             }
             Self::Uninstall { name: Installable::Build123d, .. } => {

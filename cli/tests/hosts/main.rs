@@ -11,6 +11,7 @@ mod scripts;
 mod suites;
 #[path = "../support/mod.rs"]
 mod support;
+mod terminal;
 
 use std::{path::PathBuf, process::Command, sync::OnceLock};
 
@@ -50,6 +51,7 @@ fn main() {
     let has_exact = available("build123d", install()).map(|python| EXACT_PYTHON.set(python));
     let trials = needing(has_python.is_some(), bridges::trials())
         .chain(needing(has_python.is_some(), suites::trials()))
+        .chain(needing(has_python.is_some() && cfg!(unix), terminal::trials()))
         .chain(needing(has_exact.is_some(), exact::trials()))
         .chain(needing(has_exact.is_some(), agreement::trials()))
         .chain(needing(has_exact.is_some() && support::outside_data().is_dir(), outside_holes::in_step_files()))
