@@ -76,7 +76,10 @@ fn live_host(address_file: &Path) -> Value {
 /// Without the user's home folder, and without any run of hexadecimal digits that could be a token.
 fn redacted(line: &str) -> String {
     let home = dirs::home_dir().filter(|home| home.parent().is_some());
-    let line = home.map_or(line.to_owned(), |home| line.replace(&*home.to_string_lossy(), "~"));
+    let home = home.as_deref().map(Path::to_string_lossy);
+    // On Windows, Ruby writes it with forward slashes, and Python's errors double the backslashes.
+    let spellings = home.iter().flat_map(|home| [r"\", "/", r"\\"].map(|slash| home.replace('\\', slash)));
+    let line = spellings.fold(line.to_owned(), |line, home| line.replace(&home, "~"));
     let runs = line.as_bytes().chunk_by(|one, next| one.is_ascii_hexdigit() == next.is_ascii_hexdigit());
     let is_secret = |run: &[u8]| run.len() >= 32 && run[0].is_ascii_hexdigit();
     runs.map(|run| if is_secret(run) { "[hidden]".into() } else { String::from_utf8_lossy(run) }).collect()

@@ -10,6 +10,7 @@ mod registry;
 pub(crate) mod seal;
 mod staged;
 mod user_file;
+mod windows;
 
 use std::{
     io::{self, Read},
@@ -40,6 +41,7 @@ use crate::{
 /// Where `file` arguments lead.
 #[derive(Clone, Debug)]
 pub struct Root {
+    /// Canonical. On Windows it starts with `\\?\`, which people and hosts are spared wherever a path works without.
     path: PathBuf,
     confined: bool,
 }
@@ -68,11 +70,15 @@ impl Root {
     }
 
     pub fn path(&self) -> &Path {
-        &self.path
+        dunce::simplified(&self.path)
     }
 
     /// Where `file` leads once links are followed. It need not exist.
     pub fn real_path(&self, file: &str) -> Result<PathBuf> {
+        Ok(dunce::simplified(&self.resolve(file)?).to_owned())
+    }
+
+    fn resolve(&self, file: &str) -> Result<PathBuf> {
         /// Replies repeat a file's name, and must have room for it.
         const COSTLIEST_NAME: usize = 4000;
         if Path::new(file).file_name().is_none() || file.contains('\0') {
@@ -80,6 +86,12 @@ impl Root {
         }
         if receipts::cost(file) > COSTLIEST_NAME {
             return Err(ErrorKind::InvalidArgument.because(format!("a path of {} bytes is too long", file.len())));
+        }
+        if cfg!(windows) {
+            windows::check_names(file)?;
+        }
+        if self.confined && windows::is_on_another_machine(Path::new(file), &self.path) {
+            return Err(self.failure(file, &io::ErrorKind::PermissionDenied.into(), ErrorKind::ModelPathEscape));
         }
         let mut real = PathBuf::new();
         for part in self.path.join(file).components() {
@@ -106,7 +118,7 @@ impl Root {
 
     /// A folder, and the way from it to `file`. The folder's handle holds even if a link is changed meanwhile.
     fn locate(&self, file: &str) -> Result<(Dir, PathBuf)> {
-        let real = self.real_path(file)?;
+        let real = self.resolve(file)?;
         let nearest = real.ancestors().skip(1).find(|folder| folder.is_dir());
         let base = nearest.filter(|_| !self.confined).unwrap_or(&self.path);
         let way = real.strip_prefix(base).unwrap_or(&real).to_owned();
@@ -115,7 +127,7 @@ impl Root {
     }
 
     fn failure(&self, file: &str, error: &io::Error, otherwise: ErrorKind) -> Error {
-        let root = self.path.display();
+        let root = self.path().display();
         match error.kind() {
             // The refusal to leave a folder comes from cap-std, and so has no code from the system.
             io::ErrorKind::PermissionDenied if error.raw_os_error().is_none() => {

@@ -33,7 +33,7 @@ pub fn journal_of(path: &Path, host: &Descriptor) -> PathBuf {
     if !is_user_file(path, host) {
         return path.to_owned();
     }
-    let file = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let file = dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     (if host.live { file.with_added_extension(LIVE) } else { file }).with_added_extension(EXTENSION)
 }
 

@@ -120,7 +120,7 @@ impl Document {
     }
 
     fn load(path: &Path, mut connection: Connection) -> Result<Self> {
-        let path = path.canonicalize().map_err(unreadable)?;
+        let path = dunce::canonicalize(path).map_err(unreadable)?;
         let state = read_state(&*connection.transaction().map_err(unreadable)?, None)?;
         // With the path in it, a guard taken from a document never passes on a saved copy.
         let context_id =

@@ -1,6 +1,6 @@
 //! Following a person's document in a running program.
 
-use std::{path::Path, sync::Arc};
+use std::sync::Arc;
 
 use semloop_contracts::{Blob, Error, ErrorKind, HostDocument, Result};
 
@@ -111,7 +111,7 @@ impl Writer {
 }
 
 fn path_of(document: &HostDocument) -> Option<std::path::PathBuf> {
-    Path::new(document.path.as_ref()?).canonicalize().ok()
+    dunce::canonicalize(document.path.as_ref()?).ok()
 }
 
 fn mismatch(wanted: Option<&str>, found: &HostDocument) -> Error {

@@ -13,6 +13,8 @@ import signal
 import socket
 import struct
 import sys
+import threading
+import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -54,6 +56,24 @@ def end_with(server: int) -> None:
         _call("prctl", _PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
         # The server may have died already. This only asks whether it is there.
         os.kill(server, 0)
+    else:
+        threading.Thread(target=_watch, args=[server], daemon=True).start()
+
+
+def _watch(server: int) -> None:
+    """Where the system has no signal for it."""
+    try:
+        if sys.platform == "win32":
+            import _winapi
+
+            # The server may be the grandparent, since an environment's python.exe starts the real one.
+            _winapi.WaitForSingleObject(_winapi.OpenProcess(_winapi.SYNCHRONIZE, False, server), _winapi.INFINITE)
+        else:
+            while True:
+                os.kill(server, 0)
+                time.sleep(0.2)
+    finally:
+        os._exit(1)
 
 
 def limit(seconds: float, memory_bytes: int, file_bytes: int) -> None:

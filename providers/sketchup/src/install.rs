@@ -94,8 +94,7 @@ fn rbz() -> io::Result<Vec<u8>> {
     let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
     for (name, text) in FILES {
         zip.start_file(name, options)?;
-        // A checkout on Windows may have other line ends.
-        zip.write_all(text.replace("\r\n", "\n").as_bytes())?;
+        zip.write_all(text.as_bytes())?;
     }
     Ok(zip.finish()?.into_inner())
 }
