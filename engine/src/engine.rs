@@ -23,18 +23,23 @@ use crate::{
     writer::{Job, Writer},
 };
 
+/// What an engine's owner decides, and no request can change.
 #[derive(Clone)]
 pub struct Settings {
+    /// Where imports are read and exports written.
     pub root: Root,
+    /// Rules that every transaction must keep.
     pub owner_rules: OwnerRules,
     /// How long the writer keeps the document's lock after its last write.
     pub idle_release: Duration,
+    /// For tests that make the disk fail.
     pub store_hook: Option<StoreHook>,
     /// Without one, `run_script` is off.
     pub scripts: Option<Arc<dyn ScriptRunner>>,
 }
 
 impl Settings {
+    /// No rules of the owner's, and no scripts.
     pub fn new(root: Root) -> Self {
         Self {
             root,
@@ -62,6 +67,7 @@ pub struct Caller {
 }
 
 impl Caller {
+    /// A caller who waits for the outcome, and is told nothing meanwhile.
     pub fn named(name: impl Into<String>) -> Self {
         Self { name: name.into(), ..Self::default() }
     }
@@ -212,6 +218,7 @@ impl Engine {
         Ok(Self { shared, jobs: Some(jobs), writer_ended: writer_ended.into() })
     }
 
+    /// The stored model and its history, which can be read while a transaction runs.
     pub fn document(&self) -> &Document {
         &self.shared.document
     }
@@ -220,6 +227,7 @@ impl Engine {
         &self.shared.settings
     }
 
+    /// What the provider can do, and how exactly.
     pub fn descriptor(&self) -> Descriptor {
         self.shared.descriptor.lock().clone()
     }
@@ -233,6 +241,8 @@ impl Engine {
     }
 
     /// Takes a mutation through the loop. It returns by the request's deadline, and never panics.
+    ///
+    /// `arguments` are those of the tool that `command` names. A failure is in the receipt's `error`.
     pub fn execute(&self, command: Command, arguments: Value, caller: &Caller) -> Receipt {
         self.submit(Draft::new(command.name(), &arguments), command.decode(arguments), caller)
     }

@@ -2,6 +2,12 @@
 //!
 //! An [`Engine`] joins one document to one [`Provider`](semloop_contracts::Provider). [`Engine::execute`] is the
 //! only path that changes a model, and [`Engine::call`] does everything else.
+//!
+//! # Example
+//!
+//! ```
+#![doc = include_str!("../examples/plate.rs")]
+//! ```
 
 pub mod actions;
 pub mod calls;

@@ -18,8 +18,11 @@ use crate::{
 /// A tool that mutates. Each is a way of writing a transaction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Command {
+    /// A plan: `steps`, and options such as guards.
     Transaction,
+    /// One step, with the options beside its `action` and `params`.
     Geometry,
+    /// Back `to` a revision or a checkpoint, as a new commit.
     Restore,
 }
 

@@ -111,6 +111,8 @@ impl View<'_> {
 
 impl Engine {
     /// Answers a call. It never panics.
+    ///
+    /// It takes what [`decode`](crate::request::decode()) gives, so that bad arguments get a reply like any other failure.
     pub fn call<C: Call>(&self, call: Result<C>, caller: &Caller) -> Answer {
         self.answer(C::NAME, C::KIND, caller, |view| call?.run(view))
     }
