@@ -4,7 +4,7 @@ use libtest_mimic::{Arguments, Completion, Failed, Trial};
 use semloop_builtin::Builtin;
 use semloop_conformance::{
     broken::{Broken, Flaw},
-    scenario::{Runner, Scenario, Suite, Verdict, run_suite},
+    scenario::{Runner, Scenario, Suite, Verdict},
 };
 use semloop_contracts::{ErrorKind, OpKind, Provider};
 use semloop_engine::{actions, calls::queries, request::schema::schema_of};
@@ -108,7 +108,7 @@ fn covers_every_error_that_a_request_can_cause() -> Outcome {
 
 fn undeclared_actions_are_skipped_and_refused() -> Outcome {
     let declares_nothing = || Ok(Box::new(Broken::new(Flaw::Declaration(|it| it.operations.clear()))) as _);
-    let report = run_suite(&suite(), &declares_nothing, "", |_| {})?;
+    let report = Runner::new(&declares_nothing)?.run_suite(&suite(), "", |_| {});
     assert!(report.conforms(), "{:?}", report.cases.iter().find(|case| matches!(case.verdict, Verdict::Failed(_))));
     assert!(report.skip_reasons()["needs the action `create_box`"] > 100);
     let refused =
@@ -117,7 +117,7 @@ fn undeclared_actions_are_skipped_and_refused() -> Outcome {
 
     let cannot_cut =
         || Ok(Box::new(Broken::new(Flaw::Declaration(|it| _ = it.operations.remove(&OpKind::Combine)))) as _);
-    let report = run_suite(&suite(), &cannot_cut, "basics/", |_| {})?;
+    let report = Runner::new(&cannot_cut)?.run_suite(&suite(), "basics/", |_| {});
     assert!(report.conforms() && report.skip_reasons().contains_key("needs the operation `combine`"));
     Ok(())
 }
@@ -137,7 +137,8 @@ fn requirements_choose_scenarios() -> Outcome {
     for (key, condition, reason) in conditions {
         let mut scenario = counts_entities("empty", 0);
         scenario[key] = condition;
-        let report = run_suite(&Suite::parse("own", json!({"scenarios": [scenario]}))?, &builtin, "own/", |_| {})?;
+        let report =
+            Runner::new(&builtin)?.run_suite(&Suite::parse("own", json!({"scenarios": [scenario]}))?, "own/", |_| {});
         assert_eq!(report.cases[0].verdict, reason.map_or(Verdict::Passed, |reason| Verdict::Skipped(reason.into())));
         assert_eq!(report.conforms(), reason.is_none(), "a run of nothing but skips is a failure");
     }
@@ -149,7 +150,8 @@ fn a_provider_outlasts_a_scenario_that_fails() -> Outcome {
         [("a", 0), ("b", 0), ("wrong", 1), ("c", 0), ("d", 0)].map(|(name, count)| counts_entities(name, count));
     let made = std::cell::Cell::new(0);
     let factory = || builtin().inspect(|_| made.set(made.get() + 1));
-    let report = run_suite(&Suite::parse("own", json!({"scenarios": scenarios}))?, &factory, "own/", |_| {})?;
+    let report =
+        Runner::new(&factory)?.run_suite(&Suite::parse("own", json!({"scenarios": scenarios}))?, "own/", |_| {});
     assert_eq!((report.summary().as_str(), made.get()), ("4 passed, 1 failed, 0 skipped", 1));
     assert!(
         report.to_junit().contains(r#"<failure message="step 1 (document_info): `result.active_entity_count` is 0"#)

@@ -3,25 +3,14 @@
 use std::{collections::HashMap, sync::Arc};
 
 use glam::{DAffine3, DVec3};
-use rstar::{
-    AABB, RTree,
-    primitives::{GeomWithData, Rectangle},
-};
+use rstar::RTree;
 use semloop_contracts::{Bounds, Kind, Mesh, Result, Shape, ShapeKey};
-use semloop_geometry::proximity::{self, Body, Closest, Index, Penetration};
+use semloop_geometry::{
+    bounds::{Cell, cell, envelope},
+    proximity::{self, Body, Closest, Index, Penetration},
+};
 
 use crate::model::{Occurrence, Shapes, error_of_faces};
-
-/// A box in a spatial index.
-pub(crate) type Cell<T> = GeomWithData<Rectangle<[f64; 3]>, T>;
-
-pub(crate) fn cell<T>(bounds: Bounds, data: T) -> Cell<T> {
-    Cell::new(Rectangle::from_corners(bounds.min.into(), bounds.max.into()), data)
-}
-
-pub(crate) fn envelope(bounds: Bounds) -> AABB<[f64; 3]> {
-    AABB::from_corners(bounds.min.into(), bounds.max.into())
-}
 
 pub(crate) fn gap(one: Bounds, two: Bounds) -> f64 {
     (one.min - two.max).max(two.min - one.max).max(DVec3::ZERO).length()

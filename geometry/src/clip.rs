@@ -1,5 +1,6 @@
 //! What lies on one side of a plane.
 
+use crate::bounds::extent;
 use glam::DVec3;
 use semloop_contracts::Mesh;
 
@@ -20,8 +21,7 @@ pub(crate) fn polygon(corners: &[DVec3], height: impl Fn(DVec3) -> f64) -> Vec<D
 
 /// How far the lowest and the highest point of a mesh are above a plane.
 pub fn heights(mesh: &Mesh, origin: DVec3, normal: DVec3) -> [f64; 2] {
-    let heights = mesh.points.iter().map(|point| normal.dot(point - origin));
-    heights.fold([f64::INFINITY, f64::NEG_INFINITY], |[low, high], height| [low.min(height), high.max(height)])
+    extent(mesh.points.iter().map(|point| normal.dot(point - origin)))
 }
 
 /// The volume of a closed mesh on the side of a plane that `normal` points to.

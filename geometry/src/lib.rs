@@ -1,6 +1,7 @@
 //! Host-neutral work on triangles and profiles. Lengths are millimetres and angles radians.
 
 pub mod bore;
+pub mod bounds;
 pub mod clip;
 pub mod facet;
 pub mod files;

@@ -14,7 +14,7 @@ mod suite;
 mod values;
 
 pub use report::{Case, Report, Verdict};
-pub use runner::{Factory, Runner, run_suite};
+pub use runner::{Factory, Runner};
 pub use suite::{Scenario, Suite};
 
 /// What went wrong, in words for the author of a provider or a scenario.

@@ -17,11 +17,6 @@ use super::{
 /// Makes a provider, at the start and again after each failure.
 pub type Factory<'a> = &'a dyn Fn() -> Result<Box<dyn Provider>>;
 
-/// Runs the cases whose names contain `filter`, and shows each to `progress` as it ends.
-pub fn run_suite(suite: &Suite, factory: Factory, filter: &str, progress: impl FnMut(&Case)) -> Result<Report> {
-    Ok(Runner::new(factory)?.run_suite(suite, filter, progress))
-}
-
 pub struct Runner<'a> {
     factory: Factory<'a>,
     /// None after a failure that the host did not get over.

@@ -4,7 +4,10 @@ use std::slice;
 
 use rstar::RTree;
 use semloop_contracts::{EntityFacts, Error, Result};
-use semloop_geometry::proximity::Closest;
+use semloop_geometry::{
+    bounds::{Cell, cell, envelope},
+    proximity::Closest,
+};
 
 use super::{
     Side,
@@ -13,7 +16,7 @@ use super::{
 use crate::{
     model::{Entity, Model, Occurrence, Places, Route},
     request::{Scale, Target},
-    surfaces::{Cell, Part, Sides, Surfaces, cell, envelope},
+    surfaces::{Part, Sides, Surfaces},
     transaction::{RELATIVE, Scope},
 };
 

@@ -2,6 +2,8 @@
 
 use glam::{DVec2, DVec3};
 
+use crate::proximity::triangle::nearest;
+
 /// Faces that lean less than this many radians from the axis are walls, whichever way rounding tips them.
 const WALL_LEAN: f64 = 1e-3;
 
@@ -62,15 +64,7 @@ impl Triangle {
     }
 
     pub fn distance_from_origin(&self) -> f64 {
-        let normal = self.normal();
-        if self.edges().iter().all(|(from, to)| from.cross(*to).dot(normal) > 0.0) {
-            return self.0[0].dot(normal).abs() / normal.length();
-        }
-        let to_edge = |(from, to): (DVec3, DVec3)| {
-            let along = -from.dot(to - from) / from.distance_squared(to).max(f64::MIN_POSITIVE);
-            from.lerp(to, along.clamp(0.0, 1.0)).length()
-        };
-        self.edges().map(to_edge).into_iter().fold(f64::INFINITY, f64::min)
+        nearest(self.0, DVec3::ZERO).length()
     }
 }
 

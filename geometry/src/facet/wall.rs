@@ -4,7 +4,10 @@ use glam::DVec3;
 use semloop_contracts::{Face, FacedMesh, Surface};
 
 use super::builder::Builder;
-use crate::profile::curve::{PARALLEL, TOUCH};
+use crate::{
+    mesh::Sets,
+    profile::curve::{PARALLEL, TOUCH},
+};
 
 /// How far the two triangles of a cell lie from its surface, by cause.
 #[derive(Clone, Copy, Default)]
@@ -76,26 +79,17 @@ pub fn add(builder: &mut Builder, rows: &[Vec<u32>], columns: &[usize]) {
 
 /// Makes one face of each pair of `neighbours` that lie on one surface.
 pub fn joined(mut faced: FacedMesh, neighbours: impl Iterator<Item = [usize; 2]>) -> FacedMesh {
-    let mut leader: Vec<usize> = (0..faced.faces.len()).collect();
-    for pair in neighbours.filter(|&[one, two]| is_same(faced.faces[one].surface, faced.faces[two].surface)) {
-        let [one, two] = pair.map(|mut face| {
-            while leader[face] != face {
-                leader[face] = leader[leader[face]];
-                face = leader[face];
-            }
-            face
-        });
-        leader[one.max(two)] = one.min(two);
+    let mut sets = Sets::new(faced.faces.len());
+    for [one, two] in neighbours.filter(|&[one, two]| is_same(faced.faces[one].surface, faced.faces[two].surface)) {
+        sets.join(one as u32, two as u32);
     }
-    let (mut faces, mut ids) = (Vec::<Face>::new(), Vec::<u32>::new());
-    for (index, face) in faced.faces.iter().enumerate() {
-        let id = if leader[index] == index { faces.len() as u32 } else { ids[leader[index]] };
+    let (mut faces, ids) = (Vec::<Face>::new(), sets.numbered());
+    for (face, &id) in faced.faces.iter().zip(&ids) {
         match faces.get_mut(id as usize) {
             Some(whole) if face.deviation.abs() > whole.deviation.abs() => whole.deviation = face.deviation,
             Some(_) => {}
             None => faces.push(Face { id, ..*face }),
         }
-        ids.push(id);
     }
     faced.face_of.iter_mut().for_each(|face| *face = ids[*face as usize]);
     FacedMesh { faces, ..faced }

@@ -10,6 +10,7 @@ use semloop_contracts::{Bounds, Mesh, Result, limits::MIN_SIZE_MM};
 
 use super::{Loft, Run, Screw, Sweep, section};
 use crate::{
+    bounds::extent,
     facet,
     path::spot,
     profile::{
@@ -46,7 +47,8 @@ fn between_turns(run: &Run, screw: Screw, outline: &[Curve]) -> Result<()> {
     let parts = (OUTLINE_POINTS / outline.len()).max(8);
     let places = outline.iter().flat_map(|curve| (0..parts).map(move |part| curve.point(part as f64 / parts as f64)));
     let (points, angles): (Vec<DVec2>, Vec<f64>) = places.map(unwound).unzip();
-    let spread = extent(angles.into_iter());
+    let [first, last] = extent(angles.into_iter());
+    let spread = last - first;
     if spread >= PI || out == DVec3::ZERO {
         let hint = "Keep the profile to one side of the axis, or give it a `plane` square to the axis.";
         return Err(refusal("the profile reaches round the helix's axis, where its turns may meet", hint));
@@ -55,10 +57,11 @@ fn between_turns(run: &Run, screw: Screw, outline: &[Curve]) -> Result<()> {
     let height_at = |radius: f64| {
         let crossing =
             sides.iter().filter(|(from, to)| from.x.min(to.x) - TOUCH <= radius && radius <= from.x.max(to.x) + TOUCH);
-        extent(crossing.map(|(from, to)| {
+        let [low, high] = extent(crossing.map(|(from, to)| {
             let share = if (to.x - from.x).abs() > TOUCH { (radius - from.x) / (to.x - from.x) } else { 0.0 };
             from.y + (to.y - from.y) * share.clamp(0.0, 1.0)
-        }))
+        }));
+        high - low
     };
     let (height, pitch) = (points.iter().map(|point| height_at(point.x)).fold(0.0, f64::max), screw.lead.abs() * TAU);
     if screw.angle + spread < TAU - 1e-3 || pitch - height >= MIN_SIZE_MM / 2.0 {
@@ -75,11 +78,6 @@ fn between_turns(run: &Run, screw: Screw, outline: &[Curve]) -> Result<()> {
             length(height * 1.01 + MIN_SIZE_MM)
         ),
     ))
-}
-
-fn extent(values: impl Iterator<Item = f64>) -> f64 {
-    let (low, high) = values.fold((f64::MAX, f64::MIN), |(low, high), value| (low.min(value), high.max(value)));
-    high - low
 }
 
 /// A part of a sweep, too short to meet itself or its neighbours.

@@ -9,9 +9,11 @@ use semloop_contracts::Bounds;
 use super::{
     Specimen,
     fitting::{self, Patch},
-    regions::{cell, envelope},
 };
-use crate::mesh::Sets;
+use crate::{
+    bounds::{cell, envelope},
+    mesh::Sets,
+};
 
 /// The angles at which a wall's ends are read.
 const STATIONS: usize = 72;

@@ -8,7 +8,7 @@ use super::{
     circle::{Circle, ROUNDNESS},
     moments::outer,
 };
-use crate::mesh;
+use crate::{bounds::extent, mesh};
 
 /// The cosine of 37°. A polygon of ten sides or more stands for a circle; an octagon is meant as one.
 const SMOOTH: f64 = 0.798;
@@ -51,10 +51,6 @@ impl Patch {
     pub fn extent(&self, specimen: &Specimen, origin: DVec3, axis: DVec3) -> [f64; 2] {
         extent(self.triangles.iter().flat_map(|triangle| specimen.corners(*triangle)).map(|it| axis.dot(it - origin)))
     }
-}
-
-pub(super) fn extent(values: impl Iterator<Item = f64>) -> [f64; 2] {
-    values.fold([f64::INFINITY, f64::NEG_INFINITY], |[low, high], value| [low.min(value), high.max(value)])
 }
 
 pub(super) fn patches(specimen: &Specimen) -> Vec<Patch> {

@@ -1,26 +1,15 @@
 //! Gathers small findings into places.
 
-use rstar::{
-    AABB, RTree,
-    primitives::{GeomWithData, Rectangle},
-};
+use rstar::RTree;
 use semloop_contracts::Bounds;
 
-pub(super) type Cell = GeomWithData<Rectangle<[f64; 3]>, usize>;
-
-pub(super) fn cell(bounds: Bounds, number: usize) -> Cell {
-    Cell::new(Rectangle::from_corners(bounds.min.into(), bounds.max.into()), number)
-}
-
-pub(super) fn envelope(bounds: Bounds) -> AABB<[f64; 3]> {
-    AABB::from_corners(bounds.min.into(), bounds.max.into())
-}
+use crate::bounds::{Cell, cell, envelope};
 
 /// Boxes that stay apart: one that comes within `margin` of others becomes one with them.
 pub(super) struct Regions<T> {
     margin: f64,
     merge: fn(T, T) -> T,
-    tree: RTree<Cell>,
+    tree: RTree<Cell<usize>>,
     items: Vec<Option<(Bounds, T)>>,
     /// Neighbouring triangles mostly come in turn, so the region that grew last is kept out of the tree.
     growing: Option<(Bounds, T)>,
@@ -57,7 +46,7 @@ impl<T> Regions<T> {
         self.items[slot] = Some((bounds, item));
     }
 
-    fn first_near(&self, bounds: Bounds) -> Option<Cell> {
+    fn first_near(&self, bounds: Bounds) -> Option<Cell<usize>> {
         self.tree.locate_in_envelope_intersecting(envelope(bounds.grown(self.margin))).next().copied()
     }
 

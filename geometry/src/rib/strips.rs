@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use crate::clip;
+use crate::{bounds::extent, clip};
 
 /// Lengths that differ by less than this are rounding.
 pub(super) const SAME: f64 = 1e-6;
@@ -81,10 +81,6 @@ pub(super) fn across(points: &[DVec3], triangles: &[[u32; 3]], thickness: f64, l
     }
     strips.as_flattened_mut().iter_mut().for_each(|gate| gate.near = gate.near.min(gate.full));
     strips
-}
-
-fn extent(values: impl Iterator<Item = f64>) -> [f64; 2] {
-    values.fold([f64::INFINITY, f64::NEG_INFINITY], |[least, most], value| [least.min(value), most.max(value)])
 }
 
 fn under<'a>(piece: &[DVec3], strips: &'a mut [Strip]) -> &'a mut [Strip] {

@@ -5,7 +5,10 @@ use std::collections::BTreeMap;
 use rstar::RTree;
 use schemars::JsonSchema;
 use semloop_contracts::{ErrorKind, Result};
-use semloop_geometry::proximity::{Closest, Penetration};
+use semloop_geometry::{
+    bounds::{cell, envelope},
+    proximity::{Closest, Penetration},
+};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -14,7 +17,7 @@ use crate::{
     calls::{Call, Paging, View, queries::Question},
     model::Occurrence,
     request::{Length, Scale, Target},
-    surfaces::{Surfaces, cell, envelope},
+    surfaces::Surfaces,
 };
 
 /// Pairs of parts whose boxes meet, and so whose surfaces must be compared.
