@@ -145,7 +145,16 @@ impl Shape {
         (ShapeKey::of(bytes) == key)
             .then(|| postcard::from_bytes(bytes).ok())
             .flatten()
+            .filter(Self::fits_together)
             .ok_or_else(|| ErrorKind::ModelOpenFailed.because(format!("the stored shape {key} is damaged")))
+    }
+
+    fn fits_together(&self) -> bool {
+        let FacedMesh { mesh, faces, face_of } = &self.surface;
+        mesh.triangles.len() == face_of.len()
+            && mesh.points.iter().all(|point| point.is_finite())
+            && mesh.triangles.as_flattened().iter().all(|point| (*point as usize) < mesh.points.len())
+            && face_of.iter().all(|face| (*face as usize) < faces.len())
     }
 }
 
