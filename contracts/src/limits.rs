@@ -8,7 +8,7 @@ pub const MAX_NEW_ENTITIES: usize = 1_000_000;
 pub const MAX_TRIANGLES: usize = 10_000_000;
 /// Groups and instances inside each other.
 pub const MAX_NESTING: usize = 64;
-/// Shapes that one group or instance shows, at every depth.
+/// Shapes that one group or instance shows, at every depth, and that instances add to one export, picture or query.
 pub const MAX_OCCURRENCES: u64 = 2_000_000;
 /// Holes in one step.
 pub const MAX_HOLES: usize = 10_000;
@@ -32,6 +32,10 @@ pub const MAX_TURNS: f64 = 500.0;
 pub const MAX_SECTIONS: usize = 64;
 /// Bytes in a file to import, packed or unpacked.
 pub const MAX_FILE_BYTES: u64 = 2 << 30;
+/// How many times its own size a package may unpack to, once that is over [`FREELY_UNPACKED_BYTES`].
+pub const MAX_UNPACKING_RATIO: u64 = 200;
+/// Bytes that any package may unpack to, however small it is.
+pub const FREELY_UNPACKED_BYTES: u64 = 64 << 20;
 /// Bytes in a texture's file.
 pub const MAX_TEXTURE_BYTES: u64 = 64 << 20;
 /// Pixels in a texture: 8192 by 8192.
@@ -48,6 +52,8 @@ pub const MAX_SCRIPT_MEMORY_BYTES: u64 = 4 << 30;
 pub const MAX_SCRIPT_FILE_BYTES: u64 = 256 << 20;
 /// Bytes in a plan or an MCP request.
 pub const MAX_REQUEST_BYTES: usize = 256 << 20;
+/// Numbers, texts, lists and objects in a plan or an MCP request. Each takes hundreds of bytes in memory.
+pub const MAX_REQUEST_VALUES: usize = 5_000_000;
 /// Bytes of JSON in a reply, pictures aside.
 pub const MAX_REPLY_BYTES: usize = 20_000;
 /// Characters in a name, a tag, a material or an operation id.

@@ -2,7 +2,10 @@
 
 use std::{borrow::Cow, collections::HashSet, fmt, io::Read, path::Path};
 
-use semloop_contracts::{ErrorKind, Result, limits::MAX_REQUEST_BYTES};
+use semloop_contracts::{
+    ErrorKind, Result,
+    limits::{MAX_REQUEST_BYTES, MAX_REQUEST_VALUES},
+};
 use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
 
@@ -20,7 +23,19 @@ pub fn read_json(path: &Path) -> Result<Value> {
     parse_json(&bytes, name)
 }
 
+/// Refuses JSON with too many values, without parsing it. Those in texts count, since a text may be decoded as JSON.
+pub fn check_value_count(json: &[u8]) -> Result<()> {
+    let mut starts = json.iter().filter(|byte| matches!(byte, b',' | b'[' | b'{'));
+    if json.len() > MAX_REQUEST_VALUES && starts.nth(MAX_REQUEST_VALUES).is_some() {
+        return Err(ErrorKind::ComplexityBudgetExceeded
+            .because(format!("the JSON has more than {MAX_REQUEST_VALUES} values, which is the limit"))
+            .with_hint("Send it in several requests. A large mesh goes in a file, for `import_file`."));
+    }
+    Ok(())
+}
+
 pub(crate) fn parse_json(bytes: &[u8], name: impl fmt::Display) -> Result<Value> {
+    check_value_count(bytes).map_err(|error| error.about(&name))?;
     let (text, _, garbled) = encoding_rs::UTF_8.decode(bytes);
     if garbled {
         let line = text.lines().position(|line| line.contains('\u{fffd}')).unwrap_or(0) + 1;

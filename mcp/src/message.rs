@@ -4,7 +4,7 @@ use std::io::{self, Read};
 
 use rmcp::{RoleServer, model::JsonRpcMessage, service::RxJsonRpcMessage};
 use semloop_contracts::limits::MAX_REQUEST_BYTES;
-use semloop_engine::plan::quote_non_finite;
+use semloop_engine::plan::{check_value_count, quote_non_finite};
 use serde::{
     Deserialize, Deserializer,
     de::{IgnoredAny, MapAccess, Visitor},
@@ -50,6 +50,9 @@ pub(crate) fn parse(bytes: &[u8]) -> Result<Option<Parsed>, Refusal> {
         Err(error) => Err(io::Error::other(error)),
     };
     let refused = |code, why: &str| Err(Refusal { id: request_id(bytes), code, why: why.to_owned() });
+    if let Err(error) = check_value_count(bytes) {
+        return refused(INVALID_REQUEST, &error.message);
+    }
     let mut json: Value = match serde_json::from_slice(bytes).or_else(mended) {
         Ok(json) => json,
         Err(error) => return refused(PARSE_ERROR, &format!("the message is not valid JSON: {error}")),

@@ -6,7 +6,10 @@ use std::{
 };
 
 use percent_encoding::percent_decode_str;
-use semloop_contracts::Result;
+use semloop_contracts::{
+    Result,
+    limits::{FREELY_UNPACKED_BYTES, MAX_UNPACKING_RATIO},
+};
 use zip::ZipArchive;
 
 use super::{
@@ -14,7 +17,7 @@ use super::{
     xml::{self, Element},
 };
 use crate::files::{
-    refusal::{check_bytes, cut_off, damaged, quoted},
+    refusal::{check_bytes, cut_off, damaged, quoted, too_much},
     text,
 };
 
@@ -27,6 +30,7 @@ pub type Entry = usize;
 pub struct Package<'a> {
     archive: ZipArchive<Cursor<&'a [u8]>>,
     entries: HashMap<String, Entry>,
+    packed_bytes: u64,
     unpacked_bytes: u64,
 }
 
@@ -35,7 +39,7 @@ impl<'a> Package<'a> {
         let archive = ZipArchive::new(Cursor::new(bytes))
             .map_err(|error| cut_off(format!("the file is cut off or is not a 3MF package: {error}")))?;
         let entries = (0..archive.len()).filter_map(|entry| Some((comparable(archive.name_for_index(entry)?), entry)));
-        Ok(Self { entries: entries.collect(), archive, unpacked_bytes: 0 })
+        Ok(Self { entries: entries.collect(), archive, packed_bytes: bytes.len() as u64, unpacked_bytes: 0 })
     }
 
     pub fn find(&self, path: &str) -> Result<Entry> {
@@ -88,6 +92,12 @@ impl<'a> Package<'a> {
         let size = file.size();
         self.unpacked_bytes = self.unpacked_bytes.saturating_add(size);
         check_bytes(self.unpacked_bytes).map_err(|error| error.about("unpacked"))?;
+        // Meshes pack to a tenth or so. Only filler packs to a thousandth, and a small file of it would fill the memory.
+        if self.unpacked_bytes > FREELY_UNPACKED_BYTES.max(MAX_UNPACKING_RATIO * self.packed_bytes) {
+            let message =
+                format!("it unpacks to {size} bytes; the limit is {MAX_UNPACKING_RATIO} times the file's size");
+            return Err(too_much(message).with_hint("Export it again, or pack it without compression."));
+        }
         let mut bytes = Vec::new();
         // The extra byte makes the reader reach the end, where it compares the checksum.
         file.take(size + 1).read_to_end(&mut bytes).map_err(|error| unreadable(&error))?;
