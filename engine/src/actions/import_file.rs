@@ -97,6 +97,10 @@ impl ImportFile {
         scope: &mut Scope,
     ) -> Result<Plan> {
         let parts = self.read(bytes, scope)?;
+        if self.name.is_none() && parts.iter().flat_map(|part| &part.name).any(|name| name.contains('\u{fffd}')) {
+            scope
+                .note(format!("{} is not UTF-8, so a name lost letters. Give `name`, or save it as UTF-8.", self.file));
+        }
         let (result, names) = (scope.new_ids(parts.len())?, self.names(&parts, reserved, scope)?);
         let mut first_use = HashMap::new();
         let mut operations = Vec::new();

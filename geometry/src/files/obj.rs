@@ -53,6 +53,8 @@ pub fn read(bytes: &[u8], unit: Unit) -> Result<Vec<Part>> {
     };
     let (mut continued, mut last_line) = (String::new(), (0, ""));
     for (number, line) in text::lines(text) {
+        // Files that were joined keep their byte-order marks.
+        let line = line.trim_start_matches('\u{feff}');
         last_line = (number, line);
         let outcome = match (object_name(line), without_comment(line)) {
             (Some(name), _) => {
@@ -93,6 +95,12 @@ fn without_comment(line: &str) -> &str {
     line[..line.bytes().position(|byte| byte == b'#').unwrap_or(line.len())].trim_ascii()
 }
 
+/// Whether an unknown word is `v` or `f` with a lost or unusual space. Skipping a vertex would renumber the rest.
+fn is_garbled_data(word: &str) -> bool {
+    let rest = word.trim_start_matches(|letter: char| !letter.is_ascii_graphic()).strip_prefix(['v', 'V', 'f', 'F']);
+    rest.is_some_and(|rest| !rest.starts_with(|letter: char| letter.is_ascii_alphabetic()))
+}
+
 /// Whether this is a face whose last corner has fewer fields than its first.
 fn ends_mid_corner(line: &str) -> bool {
     let fields = |corner: Option<&str>| corner.map(|corner| corner.trim_end_matches('/').split('/').count());
@@ -111,6 +119,9 @@ impl Reader {
             Some("f" | "F") => self.face(words, line),
             Some("surf") => Err(damaged("free-form surfaces are not read")
                 .with_hint("Export it again as a polygon mesh instead of NURBS.")),
+            Some(word) if is_garbled_data(word) => {
+                Err(damaged(format!("{} is not a statement; `v` and `f` take a plain space after them", quoted(word))))
+            }
             _ => Ok(()),
         }
     }
