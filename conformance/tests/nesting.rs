@@ -83,7 +83,7 @@ fn edit(model: &Model, entity: &Arc<Entity>, other: &Arc<Entity>, kind: u8, shif
 fn assert_shows(client: &Client, flat: &Flat) {
     let (model, document) = (&client.state().model, client.engine.document());
     let measure = |at: &Occurrence| at.measures(&mut |entity| document.shape_of(entity)).unwrap().unwrap();
-    let mut shown: Vec<_> = model.scene().iter().map(measure).collect();
+    let mut shown: Vec<_> = model.scene().unwrap().iter().map(measure).collect();
     for cube in flat {
         let (Bounds { min, max }, volume) = (bounds(cube), cube.matrix3.determinant().abs());
         let found = shown.iter().position(|it| {

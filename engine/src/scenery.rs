@@ -54,7 +54,7 @@ impl Scenery {
             let known =
                 |ids: &Vec<EntityId>| Vec::from_iter(ids.iter().filter_map(|id| Some(model.get(*id)?.id.into())));
             let scenery = Self::of(model, ids.as_ref().map(known).as_deref())?;
-            let hidden_too = model.scene().into_iter().chain(model.sketches()).filter_map(|at| material(&at));
+            let hidden_too = model.scene()?.into_iter().chain(model.sketches()).filter_map(|at| material(&at));
             let all = scenery.parts.iter().filter_map(material).chain(hidden_too).collect();
             Ok((scenery, all))
         };

@@ -54,7 +54,7 @@ fn no_surface(entity: &Entity) -> Error {
 /// All that a target shows, everywhere that it appears. There is at least one member.
 fn members_of(target: &Target, model: &Model, view: &View) -> Result<Vec<Member>> {
     let (entity, document) = (placed(model, target)?, view.engine.document());
-    let members = specimens::members(model.occurrences([entity]), &mut |member| document.shape_of(member))?;
+    let members = specimens::members(model.occurrences([entity])?, &mut |member| document.shape_of(member))?;
     if members.is_empty() {
         return Err(no_surface(entity));
     }

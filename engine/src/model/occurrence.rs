@@ -50,8 +50,9 @@ impl Occurrence {
 
 impl Model {
     /// Everywhere that these entities and what they hold appear. A member of a definition appears in each instance.
-    pub fn occurrences<'a>(&self, entities: impl IntoIterator<Item = &'a Arc<Entity>>) -> Vec<Occurrence> {
-        let mut found = Vec::new();
+    pub fn occurrences<'a>(&self, entities: impl IntoIterator<Item = &'a Arc<Entity>>) -> Result<Vec<Occurrence>> {
+        let (entities, mut found) = (Vec::from_iter(entities), Vec::new());
+        self.can_list(entities.iter().copied())?;
         for entity in entities {
             for mut start in self.frames(entity, 0) {
                 // What is asked for by name is shown, even if it is hidden.
@@ -59,7 +60,7 @@ impl Model {
                 self.collect(start, &mut found);
             }
         }
-        found
+        Ok(found)
     }
 
     /// All that an entity shows, once, in its parent's frame.
@@ -72,7 +73,8 @@ impl Model {
     }
 
     /// Everything in the scene, hidden or not.
-    pub fn scene(&self) -> Vec<Occurrence> {
+    pub fn scene(&self) -> Result<Vec<Occurrence>> {
+        self.can_list(self.members(None))?;
         let mut found = Vec::new();
         for entity in self.members(None).filter(|entity| !entity.is_loose()) {
             self.collect(enter(None, entity), &mut found);
@@ -82,7 +84,7 @@ impl Model {
             let drawing = Drawing::of(loose()).map(Arc::new);
             found.extend(loose().next().map(|first| Occurrence { drawing, material: None, ..enter(None, first) }));
         }
-        found
+        Ok(found)
     }
 
     /// Each way from the top of the model to an entity. A definition that is asked for stands at the origin.

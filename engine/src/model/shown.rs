@@ -15,9 +15,9 @@ impl Model {
     pub(crate) fn shown(&self, targets: Option<&[Target]>) -> Result<Vec<Occurrence>> {
         let find = |target| self.find(target).map(|entity| (entity.id, entity));
         let mut all = match targets {
-            None => self.scene(),
+            None => self.scene()?,
             Some(targets) => {
-                self.occurrences(targets.iter().map(find).collect::<Result<BTreeMap<_, _>>>()?.into_values())
+                self.occurrences(targets.iter().map(find).collect::<Result<BTreeMap<_, _>>>()?.into_values())?
             }
         };
         let (mut seen, mut drawings) = (BTreeSet::new(), HashMap::new());

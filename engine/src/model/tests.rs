@@ -72,6 +72,6 @@ fn a_definition_appears_once_for_each_instance_and_nowhere_else() {
     ]);
     let places = |found: Vec<Occurrence>| found.iter().map(|at| at.placement.translation.x).collect::<Vec<_>>();
     assert_eq!(model.active_count(), 2);
-    assert_eq!(places(model.scene()), [11.0, 121.0]);
-    assert_eq!(places(model.occurrences(model.get(EntityId(5)))), [121.0]);
+    assert_eq!(places(model.scene().unwrap()), [11.0, 121.0]);
+    assert_eq!(places(model.occurrences(model.get(EntityId(5))).unwrap()), [121.0]);
 }

@@ -1,7 +1,7 @@
 //! The world as a tree of places: each appearance of a group, an instance or a shape, and which of them a change stirs.
 
 use std::{
-    collections::{BTreeMap, BTreeSet},
+    collections::{BTreeMap, BTreeSet, HashMap},
     sync::Arc,
 };
 
@@ -60,7 +60,7 @@ impl Model {
         let mut found = Vec::new();
         for instance in self.instances(entity.id).filter(|_| room > 0) {
             found.extend(self.places_within(instance, beside, room - 1)?);
-            self.can_visit(found.len())?;
+            self.can_visit(found.len() as u64)?;
         }
         Ok(found)
     }
@@ -89,7 +89,7 @@ impl Model {
             let members = self.holder(&at.entity).into_iter().flat_map(|holder| self.children(holder));
             pending.extend(members.filter(|member| !member.is_loose()).map(|member| enter(Some(&at), member)));
             found.insert(route, self.with_drawing(at));
-            self.can_visit(found.len())?;
+            self.can_visit(found.len() as u64)?;
         }
         Ok(())
     }
@@ -105,6 +105,7 @@ impl Model {
     }
 
     pub(crate) fn all_places(&self) -> Result<Places> {
+        self.can_list(self.members(None))?;
         let tops = self.members(None).filter(|entity| !entity.is_loose()).map(|entity| enter(None, entity));
         self.spread(tops.chain(self.top_drawing()))
     }
@@ -160,10 +161,37 @@ impl Model {
         outer.fold(at.entity.to_string(), |name, outer| format!("{name} in {outer}"))
     }
 
-    fn can_visit(&self, places: usize) -> Result<()> {
-        if places.saturating_sub(self.len()) as u64 > MAX_OCCURRENCES {
+    /// Refuses entities that show too many parts to list. A few nested instances can stand for billions.
+    pub(crate) fn can_list<'a>(&self, entities: impl IntoIterator<Item = &'a Arc<Entity>>) -> Result<()> {
+        let mut known = HashMap::new();
+        let each = entities.into_iter().map(|entity| {
+            let parts = self.holder(entity).map_or(1, |holder| self.contents(holder).leaves.max(1));
+            parts.saturating_mul(self.appearances(entity.parent, &mut known))
+        });
+        self.can_visit(each.fold(0, u64::saturating_add))
+    }
+
+    /// The number of ways up from a context, to the top or to an unused definition.
+    fn appearances(&self, context: Option<EntityId>, known: &mut HashMap<EntityId, u64>) -> u64 {
+        let Some(holder) = context.and_then(|id| self.get(id)) else { return 1 };
+        if let Some(count) = known.get(&holder.id) {
+            return *count;
+        }
+        // This ends a cycle, which only a host could have made.
+        known.insert(holder.id, 1);
+        let users = self.instances(holder.id).chain((holder.body != Body::Definition).then_some(holder));
+        let count = users.map(|user| self.appearances(user.parent, known)).fold(0, u64::saturating_add).max(1);
+        known.insert(holder.id, count);
+        count
+    }
+
+    fn can_visit(&self, places: u64) -> Result<()> {
+        if places.saturating_sub(self.len() as u64) > MAX_OCCURRENCES {
             return Err(ErrorKind::ComplexityBudgetExceeded
-                .because(format!("the rules would have to look at more than {MAX_OCCURRENCES} parts in instances")));
+                .because(format!(
+                    "this would look at {places} parts or more in instances; the limit is {MAX_OCCURRENCES}"
+                ))
+                .with_hint("Name fewer entities as its targets, or delete some instances."));
         }
         Ok(())
     }

@@ -137,6 +137,7 @@ impl Expect {
         if self.holes.is_none() && self.min_wall.is_none() && self.mass.is_none() {
             return Ok(());
         }
+        model.can_list(entities.iter().copied())?;
         let places = entities.iter().flat_map(|entity| model.shown_by(entity));
         let (scale, members) = (**scope, specimens::members(places, &mut |entity| scope.shape(entity))?);
         if members.is_empty() {

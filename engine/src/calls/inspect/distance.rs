@@ -72,7 +72,7 @@ impl Operand {
     fn of(target: &Target, model: &Model, surfaces: &mut Surfaces, shapes: Shapes) -> Result<Self> {
         let entity = placed(model, target)?;
         let (mut parts, mut measures) = (Vec::new(), Vec::new());
-        for occurrence in model.occurrences([entity]) {
+        for occurrence in model.occurrences([entity])? {
             parts.extend(surfaces.part(&occurrence, shapes)?);
             measures.extend(occurrence.measures(shapes)?);
         }

@@ -53,7 +53,7 @@ impl Call for Interference {
             None => model.all_places()?,
             Some(among) => {
                 let entities = among.iter().map(|target| placed(model, target)).collect::<Result<Vec<_>>>()?;
-                let each = model.occurrences(entities).into_iter();
+                let each = model.occurrences(entities)?.into_iter();
                 each.map(|at| (at.whole_route(), at)).collect::<BTreeMap<_, _>>()
             }
         };
