@@ -13,11 +13,13 @@ pub struct Cdt {
     pub server: Server,
     /// Tools by name, and actions as `action NAME`.
     pub worked: BTreeSet<String>,
+    /// Each call's tool and arguments.
+    pub sent: Vec<(String, Value)>,
 }
 
 impl Cdt {
     pub fn new(server: Server) -> Self {
-        Self { server: server.with_foreign_replies().initialized(), worked: BTreeSet::new() }
+        Self { server: server.with_foreign_replies().initialized(), worked: BTreeSet::new(), sent: Vec::new() }
     }
 
     pub fn start(site: &Site) -> Self {
@@ -25,6 +27,7 @@ impl Cdt {
     }
 
     fn result(&mut self, tool: &str, arguments: Value) -> Value {
+        self.sent.push((tool.to_owned(), arguments.clone()));
         self.server.request("tools/call", json!({"name": tool, "arguments": arguments}))
     }
 

@@ -35,6 +35,8 @@ macro_rules! tours {
             }
         })*
 
+        const TOURS: &[fn(&mut Cdt, &Site)] = &[$($module::$tour),*];
+
         fn all_that_worked() -> BTreeSet<String> {
             [$(&$tour::WORKED),*].into_iter().flat_map(|names| names.iter().cloned()).collect()
         }
@@ -76,6 +78,27 @@ fn every_tool_and_action_has_worked_in_a_tour() {
     let all: BTreeSet<_> = tools.chain(actions).collect();
     assert_eq!(all.len(), 68 + 30);
     assert_eq!(&all - &all_that_worked(), BTreeSet::new());
+}
+
+/// A round plays a tour again in a new document, with mutants before some of its calls.
+#[test]
+fn fuzzed_arguments_are_answered() {
+    fuzz::rounds(3, |random| {
+        let site = Site::new();
+        let mut cdt = Cdt::start(&site);
+        mutate::pick(random, TOURS)(&mut cdt, &site);
+        cdt.server.kill();
+        let (mut subject, mut mutants) = (fuzz::Subject::start(&site, "fuzzed.semloop", &client::FLAGS), 0);
+        for (tool, arguments) in &cdt.sent {
+            for _ in 0..*mutate::pick(random, &[0, 0, 4, 12]) {
+                subject.attempt(tool, &mutate::json(random, arguments));
+                mutants += 1;
+            }
+            subject.attempt(tool, arguments);
+        }
+        site.assert_sound("fuzzed.semloop");
+        mutants
+    });
 }
 
 #[test]

@@ -242,6 +242,13 @@ fn a_script_shows_only_sound_solids_under_free_names() {
 fn a_script_that_resists_its_limits_is_ended() {
     let site = Site::new();
     let mut server = serve(&site);
+    mentions(server.refused("complexity_budget_exceeded", &[script(&"#".repeat((1 << 20) + 1))]), &["1048576"]);
+    for (kind, key, value, limit) in [
+        ("complexity_budget_exceeded", "entities", json!(vec![1; 1001]), "1000"),
+        ("invalid_argument", "time_limit_s", json!(600.1), "600"),
+    ] {
+        mentions(server.refused(kind, &[step("run_script", json!({"code": "pass", key: value}))]), &[limit]);
+    }
     let deaf = "import signal\nsignal.signal(signal.SIGALRM, signal.SIG_IGN)\nwhile True: print('busy')";
     mentions(server.refused("timeout", &[brief(deaf)]), &["after 1 s"]);
     let filler = "import time\nfor n in range(3): open(str(n), 'wb').truncate(100 << 20)\ntime.sleep(99)";

@@ -46,6 +46,10 @@ def spoiled(fault, reply):
             reply["result"]["protocol"] = 99
         case "loose_tolerance":
             reply["result"]["descriptor"]["tolerance"] = 1000
+        case "record":
+            (folder / "reply").write_text(json.dumps(reply["result"]))
+        case "forge":
+            return b'{"id": %d, "result": %s}\n' % (reply["id"], (folder / "reply").read_bytes())
         case "hang":
             time.sleep(600)
         case "die":

@@ -17,14 +17,18 @@ pub struct Server {
     process: Child,
     lines: mpsc::Receiver<String>,
     last_id: u64,
-    has_own_replies: bool,
+    pub has_own_replies: bool,
     /// Messages that came while another was awaited, in order.
     pub unclaimed: Vec<Value>,
 }
 
 impl Server {
     pub fn spawn(command: &mut Command) -> Self {
-        let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+        Self::spawn_logging(command, Stdio::null())
+    }
+
+    pub fn spawn_logging(command: &mut Command, log: impl Into<Stdio>) -> Self {
+        let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(log).spawn().unwrap();
         let (mut output, (deliver, lines)) = (BufReader::new(process.stdout.take().unwrap()), mpsc::channel());
         std::thread::spawn(move || {
             let mut line = Vec::new();

@@ -2,6 +2,8 @@
 #![allow(dead_code, reason = "each test binary uses a part")]
 
 mod client;
+pub mod fuzz;
+pub mod mutate;
 mod trials;
 
 use std::{
