@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import uuid
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,11 +26,13 @@ class Setup:
 
 
 class Semloop(Server):
-    def __init__(self, setup: Setup, provider: str = "builtin", document: Path | None = None) -> None:
+    def __init__(
+        self, setup: Setup, provider: str = "builtin", document: Path | None = None, under: Sequence[str] = ()
+    ) -> None:
         self.document = document or setup.folder / f"{uuid.uuid4()}.semloop"
         self._context: Json | None = None
         flags = ["--provider", provider, "--root", str(setup.folder), "--doc", str(self.document)]
-        super().__init__([setup.binary, "serve", *flags], setup.folder)
+        super().__init__([*under, setup.binary, "serve", *flags], setup.folder)
 
     def call(self, tool: str, **arguments: object) -> Json:
         receipt: Json = self.tool(tool, arguments)["structuredContent"]

@@ -15,7 +15,6 @@ class Server:
     def __init__(self, command: Sequence[str | Path], folder: Path) -> None:
         pipe = subprocess.PIPE
         self._process = subprocess.Popen(command, cwd=folder, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL)
-        self.pid = self._process.pid
         client = {"name": "bench", "version": "1"}
         self._ask("initialize", {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client})
         self._write({"method": "notifications/initialized"})
@@ -49,7 +48,7 @@ class Server:
 
     def memory_mib(self, peak: bool = False) -> float:
         """Resident, with the processes that it started."""
-        return _resident_kib(self.pid, "VmHWM" if peak else "VmRSS") / 1024
+        return _resident_kib(self._process.pid, "VmHWM" if peak else "VmRSS") / 1024
 
 
 def _resident_kib(pid: int, field: str) -> int:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import sqlite3
 import statistics
-import subprocess
 import time
 from collections.abc import Callable, Sequence
 
@@ -74,17 +73,14 @@ def start(setup: Setup) -> Table:
     return Table(HEADS, [_cells(times, duration)], [target])
 
 
-def _syncs_per_commit(setup: Setup, server: Semloop) -> float:
+def _syncs_per_commit(setup: Setup) -> float:
     commits, log = setup.size(1000, 10), setup.folder / "syncs"
-    flags = ["--follow-forks", "--trace=fsync,fdatasync", f"--output={log}", f"--attach={server.pid}"]
-    with subprocess.Popen(["strace", *flags], stderr=subprocess.PIPE) as strace:
-        assert strace.stderr
-        if b"attached" not in (first_words := strace.stderr.readline()):
-            raise RuntimeError(first_words.decode())
+    tracer = ["strace", "--follow-forks", "--trace=fsync,fdatasync", f"--output={log}"]
+    with Semloop(setup, under=tracer).with_row(10) as server:
+        before = log.read_text().count("sync(")
         for _ in range(commits):
             server.commit(lift(1))
-        strace.terminate()
-    return log.read_text().count("sync(") / commits
+        return (log.read_text().count("sync(") - before) / commits
 
 
 def floor(setup: Setup) -> Table:
@@ -97,6 +93,5 @@ def floor(setup: Setup) -> Table:
             Trial(lambda sample: server.commit(lift(sample % 1000 + 1))),
         ]
         times = medians_ms(trials, setup.size(2000, 1), in_a_row=20)
-        syncs = _syncs_per_commit(setup, server)
-    heads = ["A bare SQLite commit", "A read over MCP", "A move over MCP", "Syncs in a move"]
-    return Table(heads, [[*map(duration, times), figure(syncs)]])
+    target = Target("Syncs in a commit, with SQLite's checkpoints", _syncs_per_commit(setup), most=1.1)
+    return Table(["A bare SQLite commit", "A read over MCP", "A move over MCP"], [list(map(duration, times))], [target])

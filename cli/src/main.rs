@@ -24,6 +24,9 @@ use clap::{Parser, Subcommand};
 use semloop_contracts::{Error, Result};
 use tracing::level_filters::LevelFilter;
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Transactions for CAD: an edit lands whole, checked and saved, or the model is provably as it was.
 #[derive(Parser)]
 #[command(name = "semloop", version, after_help = "Exit status: 0 done, 1 refused or a check failed, 2 wrong usage.")]

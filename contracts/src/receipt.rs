@@ -31,6 +31,9 @@ pub struct Receipt {
     pub committed: bool,
     pub dry_run: bool,
     pub error: Option<Error>,
+    /// What the caller should know, although nothing failed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
     pub unit: Unit,
     pub duration_ms: f64,
     pub context_before: Context,
@@ -44,9 +47,6 @@ pub struct Receipt {
     /// Null if the transaction committed, or never touched the host.
     pub rollback: Option<Rollback>,
     pub mutation: Mutation,
-    /// What the caller should know, although nothing failed.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub notes: Vec<String>,
     /// Present if lists were cut to fit the reply: their full lengths. `history` pages through them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub totals: Option<Totals>,
@@ -113,6 +113,9 @@ pub struct Check {
     /// Counting from 1. Rules are checked after the last step, and have none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub step: Option<usize>,
+    /// In a rebuild, the step that ran again, as the query `recipe` numbers it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub recipe_step: Option<u32>,
     pub source: CheckSource,
     pub field: String,
     pub expected: Value,

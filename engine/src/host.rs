@@ -5,7 +5,7 @@ mod rebuild;
 mod tables;
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     panic::{AssertUnwindSafe, catch_unwind},
     sync::Arc,
 };
@@ -90,8 +90,10 @@ impl Host {
 
     pub fn now_holds(&mut self, state: &State) {
         // A host tells its version only once it has started.
-        self.descriptor = self.provider.descriptor();
-        self.stamp = HostStamp::of(&self.descriptor);
+        let descriptor = self.provider.descriptor();
+        if descriptor != self.descriptor {
+            (self.stamp, self.descriptor) = (HostStamp::of(&descriptor), descriptor);
+        }
         self.holds = Some(state.standing.revision);
     }
 
@@ -110,38 +112,42 @@ impl Host {
 
     fn reported(&mut self, model: &Model, suspects: impl IntoIterator<Item = EntityId>) -> Result<Vec<Change>> {
         let reported = self.call(|provider| provider.changes())?;
-        let mut readings: BTreeMap<_, _> = reported.absent.into_iter().map(|id| (id, None)).collect();
-        readings.extend(reported.present.into_iter().map(|facts| (facts.id, Some(facts))));
-        let unreported: Vec<EntityId> = suspects.into_iter().filter(|id| !readings.contains_key(id)).collect();
+        let (mut present, mut absent) = (reported.present, reported.absent);
+        let told: BTreeSet<_> = present.iter().map(|facts| facts.id).chain(absent.iter().copied()).collect();
+        let unreported: Vec<EntityId> = suspects.into_iter().filter(|id| !told.contains(id)).collect();
         if !unreported.is_empty() {
-            readings.extend(unreported.iter().map(|id| (*id, None)));
-            let found = self.call(|provider| provider.read(&unreported))?;
-            readings.extend(found.into_iter().map(|facts| (facts.id, Some(facts))));
+            present.extend(self.call(|provider| provider.read(&unreported))?);
+            absent.extend(unreported);
         }
-        self.compare(model, readings)
+        self.compare(model, present, absent)
     }
 
     /// How the host differs from `model`, with everything measured afresh.
     pub fn rescan(&mut self, model: &Model) -> Result<Vec<Change>> {
-        let mut readings: BTreeMap<_, _> = model.iter().map(|entity| (entity.id, None)).collect();
-        readings.extend(self.call(|provider| provider.scan())?.into_iter().map(|facts| (facts.id, Some(facts))));
-        self.compare(model, readings)
+        let present = self.call(|provider| provider.scan())?;
+        self.compare(model, present, model.iter().map(|entity| entity.id))
     }
 
+    /// Those of `absent` that are not `present` are gone.
+    ///
     /// A reading that agrees with the stored facts is no change, so drift in the last digits keeps a fingerprint.
-    fn compare(&self, model: &Model, readings: BTreeMap<EntityId, Option<EntityFacts>>) -> Result<Vec<Change>> {
-        let mut changes = Vec::new();
-        for (id, reading) in readings {
-            match (model.get(id), reading) {
-                (_, Some(facts)) if id.0 == 0 || !facts.is_possible() => {
-                    let message = format!("the host reports impossible figures for {facts}");
-                    return Err(ErrorKind::SemanticStateInvalid.because(message));
-                }
-                (None, None) => {}
-                (Some(known), Some(facts)) if known.agrees_with(&facts, self.descriptor.tolerance) => {}
-                (before, after) => changes.push(Change { id, before: before.cloned(), after: after.map(Entity::new) }),
+    fn compare(
+        &self,
+        model: &Model,
+        present: Vec<EntityFacts>,
+        absent: impl IntoIterator<Item = EntityId>,
+    ) -> Result<Vec<Change>> {
+        let mut found: BTreeMap<_, _> = absent.into_iter().map(|id| (id, None)).collect();
+        for facts in present {
+            if facts.id.0 == 0 || !facts.is_possible() {
+                let message = format!("the host reports impossible figures for {facts}");
+                return Err(ErrorKind::SemanticStateInvalid.because(message));
             }
+            let known = model.get(facts.id).filter(|known| known.agrees_with(&facts, self.descriptor.tolerance));
+            let entity = known.cloned().unwrap_or_else(|| Entity::new(facts));
+            found.insert(entity.id, Some(entity));
         }
-        Ok(changes)
+        let changes = found.into_iter().map(|(id, after)| Change { id, before: model.get(id).cloned(), after });
+        Ok(changes.filter(|it| it.before.as_ref().map(Arc::as_ptr) != it.after.as_ref().map(Arc::as_ptr)).collect())
     }
 }

@@ -20,7 +20,7 @@ const OVERSHOOT: f64 = 0.05;
 pub enum Depth {
     Through,
     Blind(f64),
-    /// Until the drill first comes out: one wall of a tube.
+    /// Until all of the drill has come out: one wall of a tube.
     Next,
 }
 
@@ -135,10 +135,24 @@ fn past_first_exit(column: &Column, drill: &Drill, contact: f64) -> Option<f64> 
         is_exit(piece) && piece.near <= first + slack && piece.far >= first - slack
     });
     let rim = patch.iter().map(|piece| piece.far).reduce(f64::max)?;
-    let lies_ahead =
-        |piece: &&Piece| piece.far > rim + if piece.side == Side::Entry { -column.rounding } else { column.rounding };
-    let gaps = pieces.iter().filter(lies_ahead).map(|piece| piece.near - rim);
+    let rim = last_exit(column, drill, &pieces, rim).unwrap_or(rim);
+    let gaps = pieces.iter().filter(|piece| lies_beyond(column, piece, rim)).map(|piece| piece.near - rim);
     Some(rim + overshoot(column, drill, gaps))
+}
+
+fn lies_beyond(column: &Column, piece: &Piece, rim: f64) -> bool {
+    piece.far > rim + if piece.side == Side::Entry { -column.rounding } else { column.rounding }
+}
+
+/// Where the rest of the drill comes out, if only a part did at `rim`, as into a keyway. It never enters another wall.
+fn last_exit(column: &Column, drill: &Drill, pieces: &[Piece], rim: f64) -> Option<f64> {
+    let ahead = Vec::from_iter(column.pieces(drill.core(drill.radius)).filter(|it| lies_beyond(column, it, rim)));
+    let nearest = |side| ahead.iter().filter(move |piece| piece.side == side).map(|piece| piece.near);
+    let next_wall = nearest(Side::Entry).fold(f64::INFINITY, f64::min);
+    let last = nearest(Side::Exit).filter(|near| *near < next_wall).reduce(f64::max)?;
+    let is_seed = |piece: &Piece| lies_beyond(column, piece, rim) && piece.near <= last + column.rounding;
+    let end = column::patch(pieces, Side::Exit, is_seed).iter().map(|piece| piece.far).reduce(f64::max)?;
+    (end < next_wall).then_some(end)
 }
 
 /// How far a cutter may pass a rim, given the free gaps to what lies beyond it.

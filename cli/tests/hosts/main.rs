@@ -2,6 +2,7 @@
 //! first run. Where that fails they count as ignored, unless `CI` is set.
 
 mod agreement;
+mod benchmark;
 mod bridges;
 #[path = "../cdt/client.rs"]
 mod cdt;
@@ -49,6 +50,7 @@ fn main() {
         python.ok().filter(|done| done.status.success()).ok_or("no python3 of 3.10 or later".to_owned()),
     );
     let has_exact = available("build123d", install()).map(|python| EXACT_PYTHON.set(python));
+    let has_tracer = available("strace", benchmark::tracer());
     let trials = needing(has_python.is_some(), bridges::trials())
         .chain(needing(has_python.is_some(), suites::trials()))
         .chain(needing(has_python.is_some() && cfg!(unix), terminal::trials()))
@@ -57,6 +59,7 @@ fn main() {
         .chain(needing(has_exact.is_some() && support::outside_data().is_dir(), outside_holes::in_step_files()))
         .chain(needing(support::outside_data().is_dir(), outside_holes::in_mesh_files()))
         .chain(needing(has_exact.is_some() && cfg!(target_os = "linux"), scripts::trials()))
+        .chain(needing(has_exact.is_some() && has_tracer.is_some(), benchmark::trials()))
         .chain(exact::trials_without_the_host());
     libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit();
 }

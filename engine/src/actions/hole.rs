@@ -40,14 +40,13 @@ pub struct Hole {
     fit: Option<Fit>,
     /// The way the drill travels. Default [0, 0, -1], down.
     direction: Option<Direction>,
-    /// From the entry point, flat-bottomed; or "next", through one wall. Default: through everything.
+    /// From the entry point, flat-bottomed; or "next", until it is clear of one wall. Default: through everything.
     depth: Option<DepthParam>,
     /// With `thread` or `clearance`, true fits an ISO 4762 cap screw.
     counterbore: Option<Head<Counterbore>>,
     /// `degrees` is the included angle, by default 90. With `thread` or `clearance`, true fits an ISO 10642 screw.
     countersink: Option<Head<Countersink>>,
-    /// Repeats all of `at`. Counts include the original. `degrees` is from first to last; default a full ring. A path
-    /// spaces them evenly by length, as offsets from its start, and `follow` turns them with it.
+    /// Repeats all of `at`.
     pattern: Option<Pattern>,
 }
 

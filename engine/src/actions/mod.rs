@@ -86,6 +86,7 @@ use self::shared::{
 pub(crate) use self::shared::{
     definition::{Action, Lower, unsupported},
     import_document,
+    pattern::Pattern,
     plan::{Inner, Plan},
 };
 use crate::{capabilities::Effect, wording};

@@ -3,21 +3,23 @@
 use schemars::JsonSchema;
 use semloop_contracts::{ErrorKind, Result};
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::{Call, View, queries};
 use crate::{
-    actions, capabilities,
+    actions::{self, Pattern},
+    capabilities,
     request::{
         Options,
         schema::{marked_key, outline, schema_of},
     },
+    selector::{EdgeSelector, FaceSelector},
     transaction::Expect,
     wording,
 };
 
 /// How to work with semloop, for an agent that has read nothing else.
-pub const WORKFLOW: [&str; 7] = [
+pub const WORKFLOW: [&str; 8] = [
     "Change the model with execute_transaction (many steps) or execute_geometry (one). All steps land, checked and \
      saved, or none do. After an error nothing has changed: read its hint and send a mended request.",
     "Lengths are mm unless you pass `unit`; angles are degrees; Z is up. Give an entity by id or name, or as \"$x\" \
@@ -26,6 +28,8 @@ pub const WORKFLOW: [&str; 7] = [
      difference, intersect) to change one.",
     "Say what a step should give with `expect` (volume, volume_delta, bounds_size, solids and so on), and a mistake \
      is rolled back instead of kept. `dry_run` shows the result without keeping it.",
+    "Each figure comes with its `accuracy`, since some providers facet curved faces. `expect` and rules allow for that, \
+     so give textbook figures.",
     "For a design that can change, name its sizes with set_parameter, and write any number as an expression such as \
      \"wall * 2\". Setting a parameter again rebuilds all that uses it.",
     "Look with render_view and get_entity_state. Write files with model_export. Undo with `restore` to an earlier \
@@ -33,12 +37,12 @@ pub const WORKFLOW: [&str; 7] = [
     "Call `help` with an action's name as `topic` before you first use it: it gives the parameters and an example.",
 ];
 
-const TOPICS: [&str; 4] = ["expect", "expressions", "options", "limits"];
+const TOPICS: [&str; 5] = ["expect", "expressions", "pattern", "options", "limits"];
 
 /// Start here. Gives the workflow and lists the actions and queries; with `topic`, one's parameters and a working example.
 #[derive(Deserialize, JsonSchema)]
 pub struct Help {
-    /// An action, a query, "expect", "expressions", "options" or "limits".
+    /// An action, a query, "expect", "expressions", "pattern", "options" or "limits".
     topic: Option<String>,
 }
 
@@ -83,6 +87,11 @@ impl Call for Help {
         match topic {
             "expect" => Ok(reference(topic, &schema_of::<Expect>())),
             "expressions" => Ok(crate::expression::reference()),
+            "pattern" => {
+                let (pattern, mut forms) = (schema_of::<Pattern>(), Map::new());
+                let form = abridged(outline(&pattern), &mut forms);
+                Ok(json!({"topic": topic, "description": pattern["description"], "form": form, "forms": forms}))
+            }
             "options" => Ok(reference(topic, &schema_of::<Options>())),
             "limits" => Ok(json!(capabilities::limits())),
             _ => Err(unknown(topic)),
@@ -105,9 +114,31 @@ fn first_sentence(schema: &Value) -> &str {
 
 /// A schema's keys, each with its form and meaning.
 fn reference(topic: &str, schema: &Value) -> Value {
+    let (pattern, mut forms) = (outline(&schema_of::<Pattern>()), Map::new());
     let parameters = schema["properties"].as_object().into_iter().flatten().map(|(key, inner)| {
         let meaning = inner["description"].as_str().map(|text| format!(" — {text}")).unwrap_or_default();
-        (marked_key(schema, key), format!("{}{meaning}", outline(inner)))
+        let form = outline(inner).replace(&pattern, "a rectangular, circular or path pattern (topic `pattern`)");
+        (marked_key(schema, key), format!("{}{meaning}", abridged(form, &mut forms)))
     });
-    json!({"topic": topic, "description": schema["description"], "parameters": parameters.collect::<Value>()})
+    let mut page =
+        json!({"topic": topic, "description": schema["description"], "parameters": parameters.collect::<Value>()});
+    if !forms.is_empty() {
+        page["forms"] = forms.into();
+    }
+    page
+}
+
+/// Puts names in place of selectors, which are long and come up often, and spells each out once in `forms`.
+fn abridged(mut text: String, forms: &mut Map<String, Value>) -> String {
+    let [edges, faces] = [schema_of::<EdgeSelector>(), schema_of::<FaceSelector>()].map(|schema| outline(&schema));
+    if text.contains(&edges) {
+        text = text.replace(&edges, "EDGES");
+        let form = abridged(edges.replace(&faces, "FACES"), forms);
+        forms.insert("EDGES".to_owned(), form.into());
+    }
+    text = text.replace(&faces, "FACES");
+    if text.contains("FACES") {
+        forms.insert("FACES".to_owned(), faces.into());
+    }
+    text
 }

@@ -23,7 +23,7 @@ use crate::{
 /// How a picture or a drawing looks at the model.
 #[derive(Default, Deserialize, JsonSchema)]
 pub struct Look {
-    /// A name, or the direction from the model to the eye. Default iso; front looks along +Y. sheet is four views. camera is the perspective from `set_camera`.
+    /// A name, or the direction from the model to the eye. Default iso; front looks along +Y. sheet is four views. camera is the perspective from `set_camera`, for a close-up.
     view: Option<Viewpoint>,
     /// A saved view, in place of `view`.
     scene: Option<String>,

@@ -30,9 +30,8 @@ type Keys = BTreeSet<Key>;
 impl RecipeStep {
     /// What its outcome depends on, in the model that it starts from.
     pub fn needs(&self, model: &Model) -> Keys {
-        let own = || self.touched();
-        let mut keys: Keys = own().map(Key::Entity).collect();
-        let sides = || own().filter_map(|id| model.get(id)).chain(self.entities());
+        let mut keys: Keys = self.touched().map(Key::Entity).collect();
+        let sides = || self.touched().filter_map(|id| model.get(id)).chain(self.entities());
         keys.extend(sides().filter(|entity| entity.is_loose()).map(|entity| Key::Loose(entity.parent)));
         let mut holders: Vec<_> = self.reads.iter().filter_map(|id| model.holder(model.get(*id)?)).collect();
         if self.role() != Role::Frozen {

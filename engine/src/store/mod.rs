@@ -10,6 +10,7 @@ mod host_log;
 mod images;
 mod journal;
 mod lock;
+mod packed;
 mod past;
 mod pen;
 mod recipe;

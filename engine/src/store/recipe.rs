@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use rusqlite::{Connection, OptionalExtension, params};
+use rusqlite::{Connection, params};
 use semloop_contracts::{Fingerprint, Result};
 use serde::{Deserialize, Serialize};
 
@@ -10,6 +10,7 @@ use super::{
     Document, Standing, State,
     entry::{from_text, hash_text, to_text},
     format::unreadable,
+    packed::{Packed, Unpacked},
 };
 use crate::recipe::{Link, RecipeStep};
 
@@ -53,7 +54,7 @@ pub(super) fn write(connection: &Connection, rows: &[RecipeRow], revision: u32) 
         }
         match text {
             Some(text) => {
-                connection.prepare_cached("REPLACE INTO recipe VALUES (?, ?)")?.execute(params![number, text])
+                connection.prepare_cached("REPLACE INTO recipe VALUES (?, ?)")?.execute(params![number, Packed(text)])
             }
             None => connection.prepare_cached("DELETE FROM recipe WHERE id = ?")?.execute([number]),
         }?;
@@ -69,7 +70,8 @@ type Texts = BTreeMap<u32, Option<String>>;
 
 fn texts(connection: &Connection, sql: &str, values: impl rusqlite::Params) -> Result<Texts> {
     let mut select = connection.prepare_cached(sql).map_err(unreadable)?;
-    select.query_map(values, |row| Ok((row.get(0)?, row.get(1)?))).and_then(Iterator::collect).map_err(unreadable)
+    let pair = |row: &rusqlite::Row| Ok((row.get(0)?, row.get::<_, Option<Unpacked>>(1)?.map(|text| text.0)));
+    select.query_map(values, pair).and_then(Iterator::collect).map_err(unreadable)
 }
 
 /// The steps up to `to`'s last that were edited or removed between two revisions, as they were.
@@ -81,9 +83,8 @@ fn undone(connection: &Connection, to: &Standing, from: u32) -> Result<Texts> {
 
 impl Document {
     pub(crate) fn recipe_text(&self, number: u32) -> Result<Option<String>> {
-        (self.connection.lock().prepare_cached("SELECT record FROM recipe WHERE id = ?"))
-            .and_then(|mut select| select.query_row([number], |row| row.get(0)).optional())
-            .map_err(unreadable)
+        let mut found = texts(&self.connection.lock(), "SELECT id, record FROM recipe WHERE id = ?", [number])?;
+        Ok(found.remove(&number).flatten())
     }
 
     pub(crate) fn recipe_step(&self, number: u32) -> Result<Option<Arc<RecipeStep>>> {

@@ -124,6 +124,7 @@ impl Checks {
         let field = field.to_owned();
         self.rows.push(Check {
             step: self.step,
+            recipe_step: None,
             source: self.source,
             field,
             expected,

@@ -22,7 +22,7 @@ pub(super) fn check(prediction: &Prediction, changes: &[Change], scope: &mut Sco
         scope.checks().explain(ErrorKind::ValidationFailed.because(message));
     }
     for (id, predicted) in prediction {
-        check_entity(*id, predicted.as_ref(), scope)?;
+        check_entity(*id, predicted.as_deref(), scope)?;
         scope.checks().quiet |= predicted.is_some() || prediction.len() > 2;
         if scope.checks().is_full() {
             break;

@@ -56,7 +56,7 @@ pub(super) struct Predicted {
 }
 
 /// The reach of a step: each entity that may change, and what it must become. `None` is deleted.
-pub(super) type Prediction = BTreeMap<EntityId, Option<Predicted>>;
+pub(super) type Prediction = BTreeMap<EntityId, Option<Box<Predicted>>>;
 
 impl Predicted {
     fn unchanged(entity: Arc<Entity>) -> Self {
@@ -108,7 +108,7 @@ pub(super) fn predict(operations: &[HostOp], model: &Model, scale: Scale) -> Res
         let lost = |id: EntityId| ErrorKind::InternalError.because(format!("a step uses entity {id}, which is gone"));
         let known = |id: EntityId| model.get(id).cloned().ok_or_else(|| lost(id));
         let current = |id: EntityId| match prediction.get(&id) {
-            Some(predicted) => predicted.clone().ok_or_else(|| lost(id)),
+            Some(predicted) => predicted.as_deref().cloned().ok_or_else(|| lost(id)),
             None => known(id).map(Predicted::unchanged),
         };
         let combined = |target: EntityId, operation: BooleanOp, tool: Tool| {
@@ -152,7 +152,7 @@ pub(super) fn predict(operations: &[HostOp], model: &Model, scale: Scale) -> Res
                 Some(Predicted::unchanged(Entity::new(EntityFacts::clone(facts))))
             }
         };
-        prediction.insert(operation.subject(), next);
+        prediction.insert(operation.subject(), next.map(Box::new));
     }
     prediction.values().flatten().try_for_each(|predicted| predicted.check_limits(scale))?;
     Ok(prediction)

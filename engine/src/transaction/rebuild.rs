@@ -224,8 +224,10 @@ impl Transaction<'_> {
         loop {
             let own_names = old.entities().filter_map(|entity| entity.properties.name.clone()).collect();
             self.trace = Trace { ids, own_names, runs_again: true, ..Trace::default() };
-            let mut step = old.to_step()?;
-            match self.take(&mut step, run) {
+            let (mut step, earlier_checks) = (old.to_step()?, self.checks.rows.len());
+            let result = self.take(&mut step, run);
+            self.checks.rows.iter_mut().skip(earlier_checks).for_each(|check| check.recipe_step = Some(old.number));
+            match result {
                 Err(_) if self.trace.is_misnumbered => (self.model, ids) = (before.clone(), self.trace.ids.clone()),
                 result => {
                     let new = RecipeStep { number: old.number, ..self.record(step, result?, &before)? };

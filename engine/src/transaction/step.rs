@@ -133,9 +133,8 @@ impl Transaction<'_> {
         let (bindings, action, expect) = (bindings.into_inner(), step.action, step.lasting_expectation());
         let mut params = step.params.with_targets(|target| bindings.get(&target.to_string()).map(|id| (*id).into()));
         if let Value::Object(fields) = &mut params {
-            // A guard is about the moment of its request.
-            fields.shift_remove("closure_fingerprint");
             fields.extend(amendments);
+            fields.retain(|_, value| !value.is_null());
         }
         let mut record = RecipeStep {
             action: action.name.to_owned(),

@@ -43,20 +43,25 @@ class ExactBody:
         return self.copy()
 
     @cached_property
+    def _is_plain(self) -> bool:
+        # Where faces leave gaps, the two rules of integration differ by more than rounding.
+        return not any(self._gaps) and topology.is_plain(self.shape)
+
+    @cached_property
+    def volumes(self) -> list[float]:
+        return topology.volumes(self.shape, self._is_plain)
+
+    @property
     def volume(self) -> float:
-        return topology.volume(self.shape)
+        return sum(self.volumes)
 
     @cached_property
     def _surface(self) -> tuple[float, float]:
-        return topology.area_and_error(self.shape)
+        return (topology.area(self.shape, True), 0.0) if self._is_plain else topology.area_and_error(self.shape)
 
     @property
     def area(self) -> float:
         return self._surface[0]
-
-    @cached_property
-    def _solids(self) -> int:
-        return len(topology.parts(self.shape, topology.SOLID))
 
     @cached_property
     def _gaps(self) -> tuple[float, float]:
@@ -76,9 +81,9 @@ class ExactBody:
         area, bounds = self._turned[transform.tobytes()]
         growth = abs(float(np.linalg.det(transform)))
         gaps = (self._gaps[0] * growth ** (1 / 3), self._gaps[1] * growth ** (1 / 3))
-        if not self._solids:
+        if not self.volumes:
             return reading(None, area, bounds + offset, 0, gaps, "not closed: its faces enclose nothing")
-        return reading(self.volume * growth, area, bounds + offset, self._solids, gaps, None)
+        return reading(self.volume * growth, area, bounds + offset, len(self.volumes), gaps, None)
 
     def _area_and_bounds(self, linear: Array) -> tuple[tuple[float, float], Array]:
         scale = uniform_scale(linear)
@@ -96,7 +101,7 @@ class ExactBody:
         return topology.area_and_error(topology.placed(self.shape, linear)), np.array(extents).T
 
     def geometry(self) -> Json:
-        return {**tessellation.faced_mesh(self.copy()), "native": self.encoded(), "noise": self.noise}
+        return {**tessellation.faced_mesh(self.copy(), in_threads=True), "native": self.encoded(), "noise": self.noise}
 
     def encoded(self) -> str:
         return base64.b64encode(self.native).decode()

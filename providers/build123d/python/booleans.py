@@ -26,30 +26,35 @@ def combine(
     into_target = np.linalg.inv(matrix(placement))
     shapes = [topology.placed(tool.copy(), into_target @ matrix(at)) for tool, at in tools]
     noise = max(target.noise, *(tool.noise for tool, _ in tools))
-    result = ExactBody.of(run(operation, [target.copy()], shapes, noise), noise)
-    slack = 4 * noise + 1e-9
-    is_unchanged = math.isclose(
-        result.volume, target.volume, rel_tol=1e-12, abs_tol=slack * min(tool.area for tool, _ in tools)
-    )
-    return target if is_unchanged and math.isclose(result.area, target.area, rel_tol=1e-6) else result
+    result = _body(operation, [target.copy()], shapes, noise)
+    if not math.isclose(result.area, target.area, rel_tol=1e-6):
+        return result
+    slack = (4 * noise + 1e-9) * min(tool.area for tool, _ in tools)
+    return target if math.isclose(result.volume, target.volume, rel_tol=1e-12, abs_tol=slack) else result
 
 
 def run(operation: str, targets: Iterable[TopoDS_Shape], tools: Iterable[TopoDS_Shape], noise: float) -> TopoDS_Shape:
     """The valid solids that a boolean gives. Faces within `noise` of each other count as flush."""
+    return _body(operation, targets, tools, noise).shape
+
+
+def _body(operation: str, targets: Iterable[TopoDS_Shape], tools: Iterable[TopoDS_Shape], noise: float) -> ExactBody:
     algorithm = _ALGORITHMS[operation]()
     algorithm.SetArguments(listed(targets))
     algorithm.SetTools(listed(tools))
     algorithm.SetFuzzyValue(4 * noise)
+    algorithm.SetToFillHistory(False)
     algorithm.Build()
     if not algorithm.IsDone():
         raise RefusalError("invalid_geometry", f"OpenCASCADE cannot work out this {operation}", _HINT)
     solids = topology.parts(algorithm.Shape(), topology.SOLID)
     if not solids:
         raise RefusalError("invalid_geometry", f"nothing would be left after the {operation}")
-    result = topology.compound(solids)
-    if not topology.is_valid(result) or min(map(topology.volume, solids)) <= 0:
+    shape = topology.compound(solids)
+    result = ExactBody.of(merge_faces(shape, noise), noise) if topology.is_valid(shape) else None
+    if result is None or min(result.volumes) <= 0:
         raise RefusalError("invalid_geometry", f"OpenCASCADE gives no valid solid for this {operation}", _HINT)
-    return merge_faces(result, noise)
+    return result
 
 
 def merge_faces(shape: TopoDS_Shape, noise: float = 0.0) -> TopoDS_Shape:

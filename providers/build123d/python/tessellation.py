@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import itertools
 import math
-from collections.abc import Iterable
 
 import numpy as np
 from OCP.BRep import BRep_Tool
 from OCP.BRepAdaptor import BRepAdaptor_Surface
+from OCP.BRepGProp import BRepGProp_Face
 from OCP.BRepMesh import BRepMesh_IncrementalMesh
 from OCP.GeomAbs import GeomAbs_SurfaceType
 from OCP.GeomLib import GeomLib_IsPlanarSurface
-from OCP.gp import gp_Ax1
+from OCP.gp import gp_Ax1, gp_Pnt, gp_Vec
+from OCP.Poly import Poly_Triangle
 from OCP.TopLoc import TopLoc_Location
 from OCP.TopoDS import TopoDS, TopoDS_Face, TopoDS_Shape
 
@@ -23,10 +25,10 @@ from semloop_meshes import snapped
 ANGULAR_DEFLECTION = math.tau / 36
 
 
-def faced_mesh(shape: TopoDS_Shape) -> Json:
+def faced_mesh(shape: TopoDS_Shape, in_threads: bool = False) -> Json:
     """The `mesh`, `faces` and `face_of` of a shape. The triangles are left in it."""
     low, high = topology.rough_bounds(shape)
-    BRepMesh_IncrementalMesh(shape, float(np.linalg.norm(high - low)) * 3e-4, False, ANGULAR_DEFLECTION, False)
+    BRepMesh_IncrementalMesh(shape, float(np.linalg.norm(high - low)) * 3e-4, False, ANGULAR_DEFLECTION, in_threads)
     points: list[tuple[float, float, float]] = []
     triangles: list[tuple[int, int, int]] = []
     faces: list[Json] = []
@@ -38,24 +40,27 @@ def faced_mesh(shape: TopoDS_Shape) -> Json:
             raise RefusalError(
                 "invalid_geometry", "OpenCASCADE cannot mesh a face of the shape, so it cannot be checked"
             )
-        before, transform = len(points) - 1, location.Transformation()
-        points += [patch.Node(node).Transformed(transform).Coord() for node in range(1, patch.NbNodes() + 1)]
-        corners = [patch.Triangle(triangle).Get() for triangle in range(1, patch.NbTriangles() + 1)]
+        before, nodes = len(points) - 1, map(patch.Node, range(1, patch.NbNodes() + 1))
+        if not location.IsIdentity():
+            nodes = map(gp_Pnt.Transformed, nodes, itertools.repeat(location.Transformation()))
+        points += map(gp_Pnt.Coord, nodes)
+        corners = map(Poly_Triangle.Get, map(patch.Triangle, range(1, patch.NbTriangles() + 1)))
         if topology.is_reversed(face):
-            corners = [(a, c, b) for a, b, c in corners]
-        own = [(before + a, before + b, before + c) for a, b, c in corners]
-        surface = _surface(face, ([points[corner] for corner in triangle] for triangle in own))
+            own = [(before + a, before + c, before + b) for a, b, c in corners]
+        else:
+            own = [(before + a, before + b, before + c) for a, b, c in corners]
+        surface = _surface(face)
         faces.append({"id": index, "surface": surface, "deviation": 0.0 if "plane" in surface else patch.Deflection()})
         triangles += own
         face_of += [index] * len(own)
     return {"mesh": {"points": snapped(points), "triangles": triangles}, "faces": faces, "face_of": face_of}
 
 
-def _surface(face: TopoDS_Face, triangles: Iterable[list[tuple[float, float, float]]]) -> Json | str:
+def _surface(face: TopoDS_Face) -> Json | str:
     surface = BRepAdaptor_Surface(face, False)
     match surface.GetType():
         case GeomAbs_SurfaceType.GeomAbs_Plane:
-            return _plane(surface.Plane().Axis(), triangles)
+            return _plane(surface.Plane().Axis(), face)
         case GeomAbs_SurfaceType.GeomAbs_Cylinder:
             axis, radius = surface.Cylinder().Axis(), surface.Cylinder().Radius()
             return {"cylinder": {"origin": axis.Location().Coord(), "axis": axis.Direction().Coord(), "radius": radius}}
@@ -76,13 +81,15 @@ def _surface(face: TopoDS_Face, triangles: Iterable[list[tuple[float, float, flo
             radii = {"radius": torus.MajorRadius(), "tube_radius": torus.MinorRadius()}
             return {"torus": {"center": torus.Location().Coord(), "axis": torus.Axis().Direction().Coord(), **radii}}
     flatness = GeomLib_IsPlanarSurface(BRep_Tool.Surface_s(face))
-    return _plane(flatness.Plan().Axis(), triangles) if flatness.IsPlanar() else "other"
+    return _plane(flatness.Plan().Axis(), face) if flatness.IsPlanar() else "other"
 
 
-def _plane(axis: gp_Ax1, triangles: Iterable[list[tuple[float, float, float]]]) -> Json:
-    """The triangles say which way is out, whatever the handedness of the plane's frame."""
-    a, b, c = np.array(list(triangles)).reshape(-1, 3, 3).transpose(1, 0, 2)
-    is_outward = np.cross(b - a, c - a).sum(axis=0) @ axis.Direction().Coord() >= 0
+def _plane(axis: gp_Ax1, face: TopoDS_Face) -> Json:
+    """The face says which way is out, whatever the handedness of the plane's frame."""
+    surface, outward = BRepGProp_Face(face), gp_Vec()
+    first_u, last_u, first_v, last_v = surface.Bounds()
+    surface.Normal((first_u + last_u) / 2, (first_v + last_v) / 2, gp_Pnt(), outward)
+    is_outward = outward.Dot(gp_Vec(axis.Direction())) >= 0
     return {
         "plane": {
             "origin": axis.Location().Coord(),

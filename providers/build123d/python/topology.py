@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import numpy as np
 from OCP.Bnd import Bnd_Box
 from OCP.BRep import BRep_Builder
-from OCP.BRepAdaptor import BRepAdaptor_Surface
+from OCP.BRepAdaptor import BRepAdaptor_Curve, BRepAdaptor_Surface
 from OCP.BRepBndLib import BRepBndLib
 from OCP.BRepBuilderAPI import (
     BRepBuilderAPI_Copy,
@@ -20,7 +20,7 @@ from OCP.BRepCheck import BRepCheck_Analyzer
 from OCP.BRepExtrema import BRepExtrema_DistShapeShape
 from OCP.BRepGProp import BRepGProp
 from OCP.collections import IndexedMap_TopoDS_Shape_TopTools_ShapeMapHasher
-from OCP.GeomAbs import GeomAbs_SurfaceType
+from OCP.GeomAbs import GeomAbs_CurveType, GeomAbs_SurfaceType
 from OCP.gp import gp_Dir, gp_GTrsf, gp_Mat, gp_Pln, gp_Pnt, gp_Trsf, gp_XYZ
 from OCP.GProp import GProp_GProps
 from OCP.ShapeUpgrade import ShapeUpgrade_ShapeDivideArea
@@ -45,6 +45,8 @@ _RULED = (
 )
 
 _ANALYTIC = (*_RULED[:3], GeomAbs_SurfaceType.GeomAbs_Sphere, GeomAbs_SurfaceType.GeomAbs_Torus)
+
+_PLAIN_CURVES = (GeomAbs_CurveType.GeomAbs_Line, GeomAbs_CurveType.GeomAbs_Circle)
 
 SPLINE_AREA_ERROR = 1e-3
 
@@ -82,20 +84,31 @@ def is_valid(shape: TopoDS_Shape) -> bool:
     return BRepCheck_Analyzer(shape).IsValid()
 
 
-def volume(shape: TopoDS_Shape) -> float:
-    """Of the solids alone: OpenCASCADE would add a stray face's cone to the origin."""
-    total = 0.0
+def is_plain(shape: TopoDS_Shape) -> bool:
+    """Planes and cylinders that end in lines and circles. On these the fixed rule is exact, and six times faster."""
+    surfaces = (BRepAdaptor_Surface(TopoDS.Face(face), False).GetType() for face in parts(shape, FACE))
+    curves = (BRepAdaptor_Curve(TopoDS.Edge(edge)).GetType() for edge in parts(shape, EDGE))
+    return all(surface in _RULED[:2] for surface in surfaces) and all(curve in _PLAIN_CURVES for curve in curves)
+
+
+def volumes(shape: TopoDS_Shape, known_plain: bool = False) -> list[float]:
+    """Of each solid alone: OpenCASCADE would add a stray face's cone to the origin."""
+    found = []
     for solid in parts(shape, SOLID):
         properties = GProp_GProps()
-        BRepGProp.VolumeProperties_s(solid, properties, INTEGRATION_ACCURACY)
-        total += properties.Mass()
-    return total
+        BRepGProp.VolumeProperties_s(solid, properties, *([] if known_plain else [INTEGRATION_ACCURACY]))
+        found.append(properties.Mass())
+    return found
 
 
-def area(shape: TopoDS_Shape) -> float:
+def volume(shape: TopoDS_Shape) -> float:
+    return sum(volumes(shape))
+
+
+def area(shape: TopoDS_Shape, known_plain: bool = False) -> float:
     """On a spline this can be off by `SPLINE_AREA_ERROR`, whatever accuracy is asked for."""
     properties = GProp_GProps()
-    BRepGProp.SurfaceProperties_s(shape, properties, INTEGRATION_ACCURACY)
+    BRepGProp.SurfaceProperties_s(shape, properties, *([] if known_plain else [INTEGRATION_ACCURACY]))
     return properties.Mass()
 
 

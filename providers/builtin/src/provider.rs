@@ -22,16 +22,22 @@ use crate::{
 /// The provider that needs no host program.
 #[derive(Default)]
 pub struct Builtin {
-    entities: BTreeMap<EntityId, EntityFacts>,
+    entities: BTreeMap<EntityId, Boxed>,
     stock: Stock,
     /// What each entity was before the open transaction first touched it. These hold their shapes too.
-    undo: Option<BTreeMap<EntityId, Option<EntityFacts>>>,
+    undo: Option<BTreeMap<EntityId, Option<Boxed>>>,
     dirty: BTreeSet<EntityId>,
 }
 
+/// Facts are large, and ids in order leave a map's nodes half empty.
+type Boxed = Box<EntityFacts>;
+
 impl Builtin {
     fn entity(&self, id: EntityId) -> Result<&EntityFacts> {
-        self.entities.get(&id).ok_or_else(|| ErrorKind::ObjectNotFound.because(format!("there is no entity {id}")))
+        self.entities
+            .get(&id)
+            .map(Box::as_ref)
+            .ok_or_else(|| ErrorKind::ObjectNotFound.because(format!("there is no entity {id}")))
     }
 
     fn vacant(&self, id: EntityId) -> Result<()> {
@@ -39,8 +45,8 @@ impl Builtin {
     }
 
     /// The one way in which an entity changes.
-    fn set(&mut self, id: EntityId, facts: Option<EntityFacts>) {
-        if let Some(shape) = facts.as_ref().and_then(EntityFacts::shape) {
+    fn set(&mut self, id: EntityId, facts: Option<Boxed>) {
+        if let Some(shape) = facts.as_deref().and_then(EntityFacts::shape) {
             self.stock.hold(shape.key);
         }
         let old = match facts {
@@ -50,7 +56,7 @@ impl Builtin {
         self.dirty.insert(id);
         match &mut self.undo {
             Some(undo) if !undo.contains_key(&id) => drop(undo.insert(id, old)),
-            _ => self.forget(old.as_ref()),
+            _ => self.forget(old.as_deref()),
         }
     }
 
@@ -60,7 +66,7 @@ impl Builtin {
         }
     }
 
-    fn close(&mut self) -> Result<BTreeMap<EntityId, Option<EntityFacts>>> {
+    fn close(&mut self) -> Result<BTreeMap<EntityId, Option<Boxed>>> {
         self.undo.take().ok_or_else(|| ErrorKind::InternalError.because("no transaction is open"))
     }
 
@@ -180,9 +186,9 @@ impl Provider for Builtin {
     }
 
     fn load(&mut self, entities: &mut dyn Iterator<Item = &EntityFacts>, shapes: Arc<dyn ShapeSource>) -> Result<()> {
-        let entities = entities.map(|facts| (facts.id, facts.clone())).collect();
+        let entities = entities.map(|facts| (facts.id, Box::new(facts.clone()))).collect();
         *self = Self { entities, stock: Stock::new(shapes), ..Self::default() };
-        self.entities.values().filter_map(EntityFacts::shape).for_each(|shape| self.stock.hold(shape.key));
+        self.entities.values().filter_map(|facts| facts.shape()).for_each(|shape| self.stock.hold(shape.key));
         Ok(())
     }
 
@@ -202,7 +208,7 @@ impl Provider for Builtin {
         for operation in operations {
             job::go_on(&token)?;
             let facts = self.outcome(operation, &token)?;
-            self.set(operation.subject(), facts);
+            self.set(operation.subject(), facts.map(Box::new));
         }
         Ok(())
     }
@@ -211,7 +217,7 @@ impl Provider for Builtin {
         let mut changes = Changes::default();
         for id in std::mem::take(&mut self.dirty) {
             match self.entities.get(&id) {
-                Some(facts) => changes.present.push(facts.clone()),
+                Some(facts) => changes.present.push(EntityFacts::clone(facts)),
                 None => changes.absent.push(id),
             }
         }
@@ -219,25 +225,25 @@ impl Provider for Builtin {
     }
 
     fn commit(&mut self) -> Result<()> {
-        self.close()?.values().for_each(|old| self.forget(old.as_ref()));
+        self.close()?.values().for_each(|old| self.forget(old.as_deref()));
         Ok(())
     }
 
     fn abort(&mut self) -> Result<()> {
         for (id, old) in self.close()? {
             self.set(id, old.clone());
-            self.forget(old.as_ref());
+            self.forget(old.as_deref());
         }
         Ok(())
     }
 
     fn read(&mut self, ids: &[EntityId]) -> Result<Vec<EntityFacts>> {
-        Ok(ids.iter().filter_map(|id| self.entities.get(id)).cloned().collect())
+        Ok(ids.iter().filter_map(|id| self.entities.get(id)).map(Box::as_ref).cloned().collect())
     }
 
     fn scan(&mut self) -> Result<Vec<EntityFacts>> {
         let mut fresh = HashMap::new();
-        let mut all: Vec<EntityFacts> = self.entities.values().cloned().collect();
+        let mut all: Vec<EntityFacts> = self.entities.values().map(Box::as_ref).cloned().collect();
         for facts in &mut all {
             let Body::Shape(placed) = &mut facts.body else { continue };
             let (layout, defect, gauge) = match fresh.entry((placed.key, placed.defect.clone())) {

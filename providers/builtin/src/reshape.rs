@@ -104,7 +104,8 @@ fn unsupported(task: &str, at: DVec3, job: &Job) -> Error {
 }
 
 fn misfit(feature: &str, fault: &str, at: DVec3, job: &Job) -> Error {
-    ErrorKind::InvalidGeometry
-        .because(format!("the {feature} does not fit: {fault} at {}", job.place(at)))
-        .with_hint("Use a smaller size, or do this before making the feature that is in the way.")
+    ErrorKind::InvalidGeometry.because(format!("the {feature} does not fit: {fault} at {}", job.place(at))).with_hint(
+        "Use a smaller size: some of each face must be left, so on both edges of a wall stay under half its \
+             thickness. If another feature is in the way, do this before making it.",
+    )
 }

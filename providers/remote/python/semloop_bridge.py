@@ -22,7 +22,7 @@ import socket
 import sys
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Generic, NoReturn, Protocol, TypeVar
@@ -230,6 +230,7 @@ class _Session:
     def __init__(self, host: Host, token: str | None = None, log: Callable[[str], None] = lambda _: None) -> None:
         self._host = host
         self._log = log
+        self._parameters: dict[str, Mapping[str, inspect.Parameter]] = {}
         self._in_scratch = False
         self._token = token
         self._nonce = secrets.token_hex(16)
@@ -292,7 +293,8 @@ class _Session:
 
     def _dispatch(self, method: str, params: Json) -> object:
         function = getattr(self._host, method)
-        named = inspect.signature(function).parameters
+        if (named := self._parameters.get(method)) is None:
+            named = self._parameters[method] = inspect.signature(function).parameters
         takes_all = any(parameter.kind is parameter.VAR_KEYWORD for parameter in named.values())
         self.in_transaction &= method not in ("commit", "abort", "reset")
         result = function(**{key: value for key, value in params.items() if takes_all or key in named})

@@ -156,7 +156,9 @@ pub fn check_outline(points: &[DVec3], scope: &Scope) -> Result<LooseFace> {
 }
 
 /// Refuses an edit of faces and edges that have changed since the caller looked.
-pub fn check_closure(entity: &Arc<Entity>, given: Option<Fingerprint>, scope: &Scope) -> Result<()> {
+pub fn check_closure(entity: &Arc<Entity>, given: Option<Fingerprint>, scope: &mut Scope) -> Result<()> {
+    // A guard is about the moment of its request.
+    scope.keep_parameter("closure_fingerprint", serde_json::Value::Null);
     if given.is_some_and(|given| given != scope.model().closure_fingerprint(entity)) {
         let message = format!("the faces and edges joined to {entity} are not those of the `closure_fingerprint`");
         return Err(ErrorKind::StaleTopologyState.because(message));

@@ -23,7 +23,7 @@ pub struct Maker {
     target: Option<Target>,
     /// How the shape is combined with `target`.
     operation: Option<BooleanOp>,
-    /// Repeats the shape on `target`, as for `hole`.
+    /// Repeats the shape on `target`.
     pattern: Option<Pattern>,
 }
 

@@ -17,6 +17,7 @@ use crate::{
 };
 
 /// Volume, area, mass, centre of mass and inertia. All are in the world, for a solid, a group or an instance.
+/// For what a vessel holds, make a solid that fills it and subtract the vessel, in a `dry_run`.
 #[derive(Deserialize, JsonSchema)]
 pub struct Measure {
     target: Target,

@@ -105,7 +105,7 @@ impl Scope<'_, '_> {
         Ok(self.new_ids(1)?[0])
     }
 
-    /// Has the recipe keep a parameter that the request did not give.
+    /// Has the recipe keep a parameter that the request did not give or, with null, drop one that it did.
     pub fn keep_parameter(&mut self, key: &str, value: Value) {
         if self.0.part.is_none() {
             self.0.trace.amendments.insert(key.to_owned(), value);

@@ -63,9 +63,13 @@ pub fn solid(body: &Polyhedron, feature: &str, job: &Job) -> Result<FacedMesh> {
 fn filled(body: &Polyhedron, polygon: &Polygon, eps: f64) -> Result<Vec<[u32; 3]>, (&'static str, DVec3)> {
     let corners = polygon.loops.concat();
     let middle = corners.iter().map(|&corner| body.points[corner]).sum::<DVec3>() / corners.len() as f64;
+    // A ring's middle lies in the air.
+    let nearest =
+        corners.iter().map(|&at| body.points[at]).min_by(|a, b| a.distance(middle).total_cmp(&b.distance(middle)));
+    let place = nearest.filter(|_| polygon.loops.len() > 1).unwrap_or(middle);
     for (index, corners) in polygon.loops.iter().enumerate() {
         if corners.len() < 3 || (body.area(corners, polygon.normal) > 0.0) != (index == 0) {
-            return Err((USED_UP, middle));
+            return Err((USED_UP, place));
         }
     }
     if let [a, b, c] = corners[..] {
@@ -75,7 +79,7 @@ fn filled(body: &Polyhedron, polygon: &Polygon, eps: f64) -> Result<Vec<[u32; 3]
     let y = polygon.normal.cross(x);
     let flat = |corner: &usize| DVec2::new(x.dot(body.points[*corner] - middle), y.dot(body.points[*corner] - middle));
     let loops: Vec<Vec<DVec2>> = polygon.loops.iter().map(|corners| corners.iter().map(flat).collect()).collect();
-    let triangles = triangulate::region(&loops).map_err(|_| ("it would run into another edge of the face", middle))?;
+    let triangles = triangulate::region(&loops).map_err(|_| ("it would run into another edge of the face", place))?;
     let triangles: Vec<[usize; 3]> = triangles.into_iter().map(|three| three.map(|at| corners[at as usize])).collect();
     let sides: HashSet<_> = polygon.sides().collect();
     for (from, to, tip) in triangles.iter().flat_map(|&[a, b, c]| [(a, b, c), (b, c, a), (c, a, b)]) {
