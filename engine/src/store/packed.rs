@@ -6,7 +6,7 @@ use flate2::{
     Compression,
     bufread::{DeflateDecoder, DeflateEncoder},
 };
-use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ToSql, ToSqlOutput, ValueRef};
+use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ToSql, ValueRef};
 
 const LONGEST_PLAIN: usize = 1 << 16;
 const LONGEST: u64 = 1 << 31;
@@ -16,9 +16,9 @@ pub(super) struct Packed<'a>(pub &'a str);
 pub(super) struct Unpacked(pub String);
 
 impl ToSql for Packed<'_> {
-    fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
+    fn to_sql(&self, place: Assign) -> rusqlite::Result<()> {
         if self.0.len() <= LONGEST_PLAIN {
-            return self.0.to_sql();
+            return self.0.to_sql(place);
         }
         let failed = rusqlite::Error::ToSqlConversionFailure;
         if self.0.len() as u64 > LONGEST {
@@ -26,7 +26,7 @@ impl ToSql for Packed<'_> {
         }
         let mut bytes = Vec::new();
         let packed = DeflateEncoder::new(self.0.as_bytes(), Compression::new(2)).read_to_end(&mut bytes);
-        packed.map(|_| bytes.into()).map_err(|error| failed(error.into()))
+        packed.map_err(|error| failed(error.into())).and_then(|_| bytes.to_sql(place))
     }
 }
 

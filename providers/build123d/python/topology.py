@@ -96,7 +96,10 @@ def volumes(shape: TopoDS_Shape, known_plain: bool = False) -> list[float]:
     found = []
     for solid in parts(shape, SOLID):
         properties = GProp_GProps()
-        BRepGProp.VolumeProperties_s(solid, properties, *([] if known_plain else [INTEGRATION_ACCURACY]))
+        if known_plain:
+            BRepGProp.VolumeProperties_s(solid, properties)
+        else:
+            BRepGProp.VolumeProperties_s(solid, properties, INTEGRATION_ACCURACY)
         found.append(properties.Mass())
     return found
 
@@ -108,7 +111,10 @@ def volume(shape: TopoDS_Shape) -> float:
 def area(shape: TopoDS_Shape, known_plain: bool = False) -> float:
     """On a spline this can be off by `SPLINE_AREA_ERROR`, whatever accuracy is asked for."""
     properties = GProp_GProps()
-    BRepGProp.SurfaceProperties_s(shape, properties, *([] if known_plain else [INTEGRATION_ACCURACY]))
+    if known_plain:
+        BRepGProp.SurfaceProperties_s(shape, properties)
+    else:
+        BRepGProp.SurfaceProperties_s(shape, properties, INTEGRATION_ACCURACY)
     return properties.Mass()
 
 
