@@ -101,3 +101,23 @@ fn an_import_that_was_cut_at_once_survives_a_shrink() {
     let rebuilt = site.serve().commit(&[bore(2.0)]);
     close(&rebuilt["entity_states"][0]["volume"], 121.5 - 5.0 * PI, 5.0 * PI * FACETING);
 }
+
+#[test]
+fn a_long_arrays_step_is_stored_small_and_still_rebuilds_and_restores() {
+    let site = Site::new();
+    let pitch = |value: u32| step("set_parameter", json!({"name": "pitch", "value": value}));
+    let row = step("linear_array", json!({"target": "a", "count": 500, "vector": ["pitch", 0, 0]}));
+    let mut server = site.serve();
+    let last_x =
+        |server: &mut Server| server.result("get_entity_state", json!({"target": 501}))["bounds"]["min"][0].clone();
+    server.commit(&[pitch(20), cube("a", 0.0), row]);
+    server.commit(&[pitch(30)]);
+    close(&last_x(&mut server), 15_000.0, 0.0);
+    server.commit(&[step("restore", json!({"to": 1}))]);
+    close(&last_x(&mut server), 10_000.0, 0.0);
+    server.stop();
+    site.cli(&["verify", DOC]).exits(0);
+    let sql = "SELECT (SELECT sum(length(record)) FROM state) / (SELECT sum(length(record)) FROM recipe)";
+    let times: i64 = rusqlite::Connection::open(site.path(DOC)).unwrap().query_row(sql, [], |row| row.get(0)).unwrap();
+    assert!(times >= 4, "the recipe is 1/{times} of the state");
+}
