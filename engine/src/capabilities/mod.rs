@@ -110,14 +110,15 @@ pub fn limits() -> BTreeMap<String, Value> {
     all.into_iter().map(|(name, limit)| (name.to_owned(), limit)).collect()
 }
 
-/// The limit that goes with a parameter of this name.
-const PARAMETER_LIMITS: [(&str, &str); 6] = [
-    ("steps", "max_steps"),
-    ("count", "max_new_entities"),
-    ("faces", "max_triangles"),
-    ("at", "max_holes"),
-    ("profile", "max_profile_edges"),
-    ("file_unit", "max_file_bytes"),
+/// The limit on a mutation that has all of these parameters.
+const PARAMETER_LIMITS: [(&[&str], &str); 7] = [
+    (&["steps"], "max_steps"),
+    (&["count", "vector"], "max_new_entities"),
+    (&["count", "axis"], "max_new_entities"),
+    (&["points", "faces"], "max_triangles"),
+    (&["at", "diameter"], "max_holes"),
+    (&["profile"], "max_profile_edges"),
+    (&["file_unit"], "max_file_bytes"),
 ];
 
 fn texts<const N: usize>(words: [&str; N]) -> Vec<String> {
@@ -132,7 +133,8 @@ impl Capability {
             guarantees.extend(texts(["atomic", "guarded", "checked", "framed", "restored", "durable", "once"]));
             guarantees.extend(provider.is_flat().then(|| "flat".to_owned()));
         }
-        let (all_limits, own_limits) = (limits(), PARAMETER_LIMITS.into_iter().filter(|(key, _)| has(key)));
+        let own_limits = PARAMETER_LIMITS.into_iter().filter(|(keys, _)| mutates && keys.iter().all(|key| has(key)));
+        let all_limits = limits();
         let keys = schema["properties"].as_object().into_iter().flat_map(serde_json::Map::keys);
         Self {
             tool: tool.to_owned(),
