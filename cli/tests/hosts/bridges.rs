@@ -22,7 +22,7 @@ fn arguments(site: &Site) -> Vec<OsString> {
     vec![checkout().join("cli/tests/hosts/test_bridge.py").into(), checkout().into(), site.root.clone().into()]
 }
 
-fn command_line(site: &Site) -> String {
+pub fn command_line(site: &Site) -> String {
     let words = arguments(site);
     shlex::try_join([PYTHON].into_iter().chain(words.iter().map(|word| word.to_str().unwrap()))).unwrap()
 }
@@ -92,40 +92,6 @@ fn misbehaviours() -> Vec<Trial> {
     cases.into_iter().map(case).collect()
 }
 
-/// A round records the honest reply to one call, and then has the bridge send mutants in its place.
-fn fuzzed_replies_lose_nothing() {
-    fuzz::rounds(3, |random| {
-        let site = Site::new();
-        let mut subject = fuzz::Subject::start(&site, DOC, &["--provider-command", &command_line(&site)]);
-        subject.server.commit(&[cube("first", 0.0)]);
-        let steps = [block("second", [1.0, 2.0, 3.0], [20.0, 0.0, 0.0]), shift("first", [0.0, 5.0, 0.0])];
-        let (trial, before) = (json!({"steps": steps, "dry_run": true}), subject.server.fingerprint());
-        let method = *mutate::pick(random, &["changes", "shape"]);
-        site.write("fault", format!("{method} record"));
-        subject.server.call("execute_transaction", trial.clone());
-        let honest: Value = serde_json::from_slice(&site.read("reply")).unwrap();
-        for _ in 0..12 {
-            let forged = match random.u8(..6) {
-                0 => mutate::bytes(random, honest.to_string().as_bytes()),
-                _ => mutate::json(random, &honest).to_string().into(),
-            };
-            subject.note(format!("{method} gives {}", String::from_utf8_lossy(&forged)));
-            site.write("reply", forged);
-            site.write("fault", format!("{method} forge"));
-            let receipt = subject.attempt("execute_transaction", &trial);
-            if receipt["error"].is_null() {
-                let second = items(&receipt["entity_states"]).iter().find(|it| it["name"] == "second").unwrap();
-                close(&second["volume"], 6.0, second["accuracy"]["volume"].as_f64().unwrap());
-            }
-        }
-        site.write("fault", "");
-        assert_eq!(subject.server.query("verify", json!({}))["matches"], true);
-        assert_eq!(subject.server.fingerprint(), before);
-        subject.server.commit(&steps);
-        12
-    });
-}
-
 fn a_bridge_that_cannot_be_trusted_is_turned_away() {
     let site = Site::new();
     for (fault, phrase) in
@@ -158,10 +124,10 @@ fn the_example_bridge_conforms_and_is_audited_as_weaker() {
     mentions(audit.exits(1), &["WEAKER  action.hole is no longer offered"]);
 }
 
-struct LiveHost(Child);
+pub struct LiveHost(Child);
 
 impl LiveHost {
-    fn start(site: &Site, verdict_timeout_s: &str) -> Self {
+    pub fn start(site: &Site, verdict_timeout_s: &str) -> Self {
         let _ = std::fs::remove_file(site.path("address.json"));
         let host =
             Self(Program::new(PYTHON).args(arguments(site)).args(["listen", verdict_timeout_s]).spawn().unwrap());
@@ -270,7 +236,6 @@ pub fn trials() -> Vec<Trial> {
         a_listening_bridge_serves_nobody_without_the_token,
         a_bridge_aborts_when_no_verdict_comes,
         a_stranger_on_the_port_learns_nothing,
-        fuzzed_replies_lose_nothing,
     ];
     named.into_iter().chain(misbehaviours()).collect()
 }

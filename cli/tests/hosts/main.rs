@@ -7,6 +7,7 @@ mod bridges;
 #[path = "../cdt/client.rs"]
 mod cdt;
 mod exact;
+mod fuzzed_replies;
 mod outside_holes;
 mod scripts;
 mod suites;
@@ -52,6 +53,7 @@ fn main() {
     let has_exact = available("build123d", install()).map(|python| EXACT_PYTHON.set(python));
     let has_tracer = available("strace", benchmark::tracer());
     let trials = needing(has_python.is_some(), bridges::trials())
+        .chain(needing(has_python.is_some(), fuzzed_replies::trials()))
         .chain(needing(has_python.is_some(), suites::trials()))
         .chain(needing(has_python.is_some() && cfg!(unix), terminal::trials()))
         .chain(needing(has_exact.is_some(), exact::trials()))

@@ -1,5 +1,6 @@
 """The example bridge, made to misbehave once whenever the file `fault` names a method and a fault.
 
+The method `look` stands for `changes` outside a transaction.
 With `listen` it is a live host on a socket, in which a person moves entity 1 whenever the file `person` appears.
 """
 
@@ -61,7 +62,7 @@ def spoiled(fault, reply):
 def answer(session, line):
     reply, method, trigger = honest_answer(session, line), json.loads(line)["method"], folder / "fault"
     wanted, _, fault = trigger.read_text().partition(" ") if trigger.exists() else ("", "", "")
-    if method != wanted or (method == "changes" and not session.in_transaction):
+    if ("look" if method == "changes" and not session.in_transaction else method) != wanted:
         return reply
     trigger.unlink()
     return spoiled(fault, json.loads(reply))
