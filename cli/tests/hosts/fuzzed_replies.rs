@@ -10,7 +10,12 @@ use crate::{
 };
 
 pub fn trials() -> Vec<Trial> {
-    trials![fuzzed_replies_lose_nothing, fuzzed_greetings_are_answered, fuzzed_edits_of_a_person_are_answered]
+    trials![
+        fuzzed_replies_lose_nothing,
+        fuzzed_greetings_are_answered,
+        fuzzed_edits_of_a_person_are_answered,
+        a_container_inside_itself_is_not_taken_in
+    ]
 }
 
 /// A round records the honest reply to one call, and then has the bridge send mutants in its place.
@@ -116,4 +121,18 @@ fn fuzzed_edits_of_a_person_are_answered() {
         site.assert_sound(DOC);
         8
     });
+}
+
+fn a_container_inside_itself_is_not_taken_in() {
+    let site = Site::new();
+    let _host = LiveHost::start(&site, "60");
+    let mut subject = fuzz::Subject::start(&site, DOC, &["--provider-socket", "address.json"]);
+    subject.server.commit(&[cube("first", 0.0)]);
+    let (before, mut edit) = (subject.server.fingerprint(), drawing());
+    edit["present"][5]["parent"] = json!(2);
+    site.write("reply", edit.to_string());
+    site.write("fault", "look forge");
+    mentions(subject.attempt("document_info", &json!({})).to_string(), &["contains itself"]);
+    assert_eq!(subject.server.fingerprint(), before);
+    subject.server.commit(&[shift("first", [1.0; 3])]);
 }

@@ -75,6 +75,11 @@ impl Verified {
             recipe.append(RecipeStep::outside_edit(&changes));
         }
         let (model, recipe) = (applied(&base.model, &changes), recipe.revision(document)?);
+        if let Some(container) = structure::inside_itself(&changes, &model) {
+            return Err(
+                ErrorKind::SemanticStateInvalid.because(format!("the host reports that {container} contains itself"))
+            );
+        }
         Ok(Self { model, base, changes, next_id, recipe, camera: None, images: BTreeMap::new(), ties: None })
     }
 

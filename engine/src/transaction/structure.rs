@@ -82,11 +82,8 @@ pub(super) fn check(changes: &[Change], scope: &mut Scope) -> Result<()> {
     }
     let containers = changes.iter().filter_map(|change| change.after.as_ref()).filter(|it| model.holder(it).is_some());
     let containers: Vec<_> = containers.collect();
-    let mut seen = BTreeSet::new();
-    for (container, holder) in containers.iter().filter_map(|it| Some((it, model.holder(it)?))) {
-        if seen.insert((container.parent, holder)) && model.containers(container.parent).contains(&holder) {
-            return Err(ErrorKind::InvalidArgument.because(format!("{container} would contain itself")));
-        }
+    if let Some(container) = inside_itself(changes, &model) {
+        return Err(ErrorKind::InvalidArgument.because(format!("{container} would contain itself")));
     }
     let outer = model.containers(changes.iter().filter_map(|change| change.after.as_ref()?.parent));
     let tops = outer.iter().filter_map(|id| model.get(*id)).chain(containers.clone()).filter(|it| it.parent.is_none());
@@ -106,6 +103,16 @@ pub(super) fn check(changes: &[Change], scope: &mut Scope) -> Result<()> {
         }
     }
     containers.into_iter().try_for_each(|container| check_smallest_size(container, &model, scope))
+}
+
+/// A changed container that, after the changes, is among its own contents.
+pub(super) fn inside_itself<'a>(changes: &'a [Change], model: &Model) -> Option<&'a Entity> {
+    let mut seen = BTreeSet::new();
+    changes.iter().filter_map(|change| change.after.as_deref()).find(|entity| {
+        model.holder(entity).is_some_and(|holder| {
+            seen.insert((entity.parent, holder)) && model.containers(entity.parent).contains(&holder)
+        })
+    })
 }
 
 /// Refuses a placement that squeezes a container's contents below the smallest size.

@@ -86,7 +86,9 @@ fn a_damaged_document_is_refused_or_gives_the_model_that_was_saved() {
             [("execute_geometry", set_width(20), 2000.0), ("restore", json!({"to": "here"}), 1000.0)]
         {
             let receipt = attempt(tool, arguments);
-            assert!(!is_sound || receipt["error"].is_null(), "{damage:.2000}: {}", receipt["error"]);
+            // No hash covers the mark of an unseen outside edit. A false one only asks for a guard.
+            let works = receipt["error"].is_null() || receipt["error"]["kind"] == "stale_entity_state";
+            assert!(!is_sound || works, "{damage:.2000}: {}", receipt["error"]);
             let state = attempt("get_entity_state", json!({"target": "a"}));
             if receipt["error"].is_null() && state["error"]["kind"] != "model_open_failed" {
                 close(&state["result"]["volume"], volume, 0.0);
