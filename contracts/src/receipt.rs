@@ -47,7 +47,7 @@ pub struct Receipt {
     /// Null if the transaction committed, or never touched the host.
     pub rollback: Option<Rollback>,
     pub mutation: Mutation,
-    /// Present if lists were cut to fit the reply: their full lengths. `history` pages through them.
+    /// Present if lists were cut to keep the reply short: their full lengths. `history` pages through them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub totals: Option<Totals>,
     /// The reply in another system's terms, for a request that came in them.

@@ -35,4 +35,4 @@ mod writer;
 
 pub use engine::{Caller, Engine, Settings};
 pub use files::{Root, is_user_file, journal_of, program_of};
-pub use receipts::Command;
+pub use receipts::{Command, abridge};

@@ -167,11 +167,23 @@ pub(crate) fn fit(receipt: &mut Receipt) -> Option<Lists> {
     fit_within(receipt, 800)
 }
 
-/// As [`fit`], in a reply of which `framing` bytes are taken.
-pub(crate) fn fit_within(receipt: &mut Receipt, framing: usize) -> Option<Lists> {
-    receipt.translation = None;
-    let Receipt { affected, validation, notes, .. } = &*receipt;
-    let totals = Totals {
+/// Leaves out all but the first few of the actions' own checks that passed. An agent pays for each word that it reads.
+pub fn abridge(mut receipt: Receipt) -> Receipt {
+    const SHOWN: usize = 10;
+    let (totals, mut routine) = (totals_of(&receipt), 0);
+    receipt.validation.checks.retain(|check| {
+        let is_routine = check.passed && check.source == CheckSource::Action;
+        routine += usize::from(is_routine);
+        !is_routine || routine <= SHOWN
+    });
+    if routine > SHOWN {
+        receipt.totals.get_or_insert(totals);
+    }
+    receipt
+}
+
+fn totals_of(Receipt { affected, validation, notes, .. }: &Receipt) -> Totals {
+    Totals {
         created: affected.created.len(),
         modified: affected.modified.len(),
         deleted: affected.deleted.len(),
@@ -179,7 +191,14 @@ pub(crate) fn fit_within(receipt: &mut Receipt, framing: usize) -> Option<Lists>
         entity_states: affected.created.len() + affected.modified.len(),
         checks: validation.checks.len(),
         notes: notes.len(),
-    };
+    }
+}
+
+/// As [`fit`], in a reply of which `framing` bytes are taken.
+pub(crate) fn fit_within(receipt: &mut Receipt, framing: usize) -> Option<Lists> {
+    receipt.translation = None;
+    let Receipt { affected, validation, notes, .. } = &*receipt;
+    let totals = totals_of(receipt);
     let mut lengths = [
         totals.created,
         totals.modified,

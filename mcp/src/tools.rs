@@ -5,7 +5,7 @@ use std::sync::{LazyLock, OnceLock};
 use schemars::JsonSchema;
 use semloop_contracts::{ReceiptKind, Result};
 use semloop_engine::{
-    Caller, Command,
+    Caller, Command, abridge,
     calls::{self, Answer, Call, WORKFLOW},
     request::{GeometryArguments, RestoreArguments, TransactionArguments, decode, published, schema::schema_of},
     wording,
@@ -44,7 +44,7 @@ impl Tool {
 
     fn mutation<A: JsonSchema>(command: Command) -> Self {
         let run: Run = Box::new(move |_, session, arguments, caller| Reply {
-            receipt: json!(session.execute(command, arguments, caller)),
+            receipt: json!(abridge(session.execute(command, arguments, caller))),
             picture: None,
         });
         Self { make_schema: published::<A>, ..Self::new::<A>(command.name(), false, run) }

@@ -14,7 +14,7 @@ use crate::{
 /// Changes or suppresses an earlier step, and rebuilds all that follows from it.
 #[derive(Deserialize, JsonSchema)]
 pub struct EditStep {
-    /// Its number in the `recipe` query.
+    /// Its number in the `recipe` query, which is not its place in a transaction: look it up.
     #[schemars(range(min = 1))]
     step: u32,
     /// The parameters to replace; null removes one. The others stay.

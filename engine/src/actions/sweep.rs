@@ -21,7 +21,8 @@ use crate::{
 #[derive(Deserialize, JsonSchema)]
 pub struct Sweep {
     /// As for `extrude`. Without a `plane` it stands square to the path, with its origin at the start and its normal
-    /// ahead; its x is world X laid onto it (Y if the path sets off along X), or on a helix points away from the axis.
+    /// ahead; its x is world X laid onto it (Y if the path sets off along X), or on a helix points away from the axis,
+    /// and y is normal × x, which is back along a right-handed helix's axis. Sink a thread's profile into its wall.
     /// With a `plane`, which must hold the start, it stays where it is.
     profile: ProfileParams,
     /// Arcs are tangent to their neighbours, and corners between lines are mitred. A path that ends at its start is

@@ -22,7 +22,7 @@ use crate::{
 pub const WORKFLOW: [&str; 8] = [
     "Change the model with execute_transaction (many steps) or execute_geometry (one). All steps land, checked and \
      saved, or none do. After an error nothing has changed: read its hint and send a mended request.",
-    "Lengths are mm unless you pass `unit`; angles are degrees; Z is up. Give an entity by id or name, or as \"$x\" \
+    "Lengths are mm in each call that has no `unit`; angles are degrees; Z is up. Give an entity by id or name, or as \"$x\" \
      after a step with \"as\": \"x\".",
     "A maker (create_*, extrude, revolve) takes `name` for a new solid, or `target` and `operation` (union, \
      difference, intersect) to change one.",
@@ -85,7 +85,12 @@ impl Call for Help {
             return Ok(page);
         }
         match topic {
-            "expect" => Ok(reference(topic, &schema_of::<Expect>())),
+            "expect" => {
+                let mut page = reference(topic, &schema_of::<Expect>());
+                page["in_rebuilds"] =
+                    json!("Only `solids` and figures that are expressions are kept, and checked again.");
+                Ok(page)
+            }
             "expressions" => Ok(crate::expression::reference()),
             "pattern" => {
                 let (pattern, mut forms) = (schema_of::<Pattern>(), Map::new());

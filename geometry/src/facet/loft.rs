@@ -2,7 +2,7 @@
 
 use std::f64::consts::TAU;
 
-use glam::{DVec2, DVec3};
+use glam::{DAffine3, DVec2, DVec3};
 use semloop_contracts::{Bounds, FacedMesh, Result, Surface};
 
 use super::{
@@ -11,8 +11,11 @@ use super::{
     wall::{self, Sag},
 };
 use crate::{
-    ideal::{Loft, section::Region},
-    profile::curve::{Curve, PARALLEL, TOUCH},
+    ideal::{Lathe, Loft, section::Region},
+    profile::{
+        self,
+        curve::{Curve, PARALLEL, TOUCH},
+    },
     triangulate,
 };
 
@@ -20,7 +23,25 @@ use crate::{
 const MAX_STOREYS: usize = 128;
 
 pub fn facets(loft: &Loft) -> Result<FacedMesh> {
-    refined(|pieces| build(loft, pieces))
+    match turned(loft) {
+        Some(form) => lathe::facets(&form, &DAffine3::IDENTITY, 1.0),
+        None => refined(|pieces| build(loft, pieces)),
+    }
+}
+
+/// A ruled loft through circles on one axis. Faceted as that, each end has the vertices of any other circle of its size.
+fn turned(loft: &Loft) -> Option<Lathe> {
+    let circles: Vec<_> = loft.curves(0).collect();
+    if !(loft.is_ruled() && loft.edge_count() == 1 && circles.windows(2).all(|pair| round(pair).is_some())) {
+        return None;
+    }
+    let ring =
+        |(region, curve): &(&Region, &Curve)| curve.arc.map(|arc| (arc.radius, region.section.point(arc.center)));
+    let rings = circles.iter().map(ring).collect::<Option<Vec<_>>>()?;
+    let (origin, mut meridian) = (rings[0].1, vec![DVec2::ZERO]);
+    meridian.extend(rings.iter().map(|(radius, center)| DVec2::new(*radius, center.distance(origin))));
+    meridian.push(meridian.last()?.with_x(0.0));
+    Lathe::whole(origin, circles[0].0.section.normal(), &profile::polygon(&meridian).ok()?).ok()
 }
 
 /// How finely the walls are cut.

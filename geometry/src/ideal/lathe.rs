@@ -27,7 +27,7 @@ pub struct Lathe {
 
 impl Lathe {
     /// The full turn of a loop that is known to be sound, and is in the coordinates of `loops`.
-    pub(super) fn whole(origin: DVec3, axis: DVec3, meridian: &Loop) -> Result<Self> {
+    pub(crate) fn whole(origin: DVec3, axis: DVec3, meridian: &Loop) -> Result<Self> {
         require_placed(origin, &[axis])?;
         Ok(Self { origin, axis, radial: axis.any_orthonormal_vector(), angle: TAU, loops: region(meridian, &[])? })
     }

@@ -155,7 +155,11 @@ impl Printer {
                 regions.add(bounds, Patch { area: facet.area, angle, largest: (facet.area, facet.center) });
             }
         }
-        regions.finish().into_iter().map(|(bounds, Patch { area, angle, largest: (_, at) })| Finding {
+        // Where facets cross they leave ledges that the ideal shape lacks.
+        let error = specimen.error();
+        let real =
+            regions.finish().into_iter().filter(move |(bounds, patch)| patch.area > error * bounds.size().length());
+        real.map(|(bounds, Patch { area, angle, largest: (_, at) })| Finding {
             fault: Fault::Overhang { area, angle },
             at,
             bounds,

@@ -20,7 +20,8 @@ use crate::{
 const SAME: f64 = 1e-6;
 
 /// Counts include the original, unlike an array's. `degrees` is from first to last; default a full ring. A path spaces
-/// them evenly by length, as offsets from its start, and `follow` turns them with it.
+/// them evenly by length, as offsets from its start, and `follow` turns them with it. An `axis` that is a direction
+/// needs `axis_origin`.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Pattern {

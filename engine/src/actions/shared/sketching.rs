@@ -28,7 +28,8 @@ pub struct Work {
     /// Each has one shape. A place is [x, y] or a point of the sketch: "origin", "a.start", "a.end", "a.center", a
     /// spline's "a.2". Ends drawn at one place in one step are joined. A polyline's lines are NAME.1 and so on; a
     /// rectangle's NAME.bottom, .right, .top and .left; a slot has NAME.left, .right and the arcs .from and .to. An arc
-    /// takes `via`, or `center` and runs anticlockwise.
+    /// takes `via`, or `center` and runs anticlockwise. Parts have points too, such as "a.from.center". A rectangle stays
+    /// upright and a slot tangent; size and place them yourself.
     curves: Option<Vec<CurveParams>>,
     /// `of` names curves and points, also "origin", "x_axis" and "y_axis". coincident: a point and a point or curve.
     /// symmetric: two points and a line. distance: a line, or two of points and lines, or two circles. Between two

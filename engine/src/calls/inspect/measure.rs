@@ -21,7 +21,7 @@ use crate::{
 #[derive(Deserialize, JsonSchema)]
 pub struct Measure {
     target: Target,
-    /// In kg/m³. Default: from each solid's `material`. Without either, `mass` is null.
+    /// In kg/m³. Default: from the `material` of each solid, or else of what holds it. Without either, `mass` is null.
     density: Option<f64>,
 }
 
