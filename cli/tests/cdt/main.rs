@@ -100,21 +100,3 @@ fn fuzzed_arguments_are_answered() {
         mutants
     });
 }
-
-#[test]
-fn the_townhouses_are_built() {
-    let site = Site::new();
-    let python = finish(site.command("sh").args(["-c", "command -v python3"]));
-    let Some(python) = available("Python", (python.status == Some(0)).then_some(python.stdout).ok_or(python.stderr))
-    else {
-        return;
-    };
-    let script = checkout().join("examples/townhouses.py");
-    let report = finish(site.command(python.trim()).arg(script).args(["--semloop", BINARY, "."])).exits(0);
-    let stored =
-        Cdt::new(site.start("townhouses.semloop", &client::FLAGS)).ask("integrity_report")["scanned_entities"].take();
-    assert!(stored.as_u64() >= Some(5000), "{stored}");
-    mentions(report, &[&format!("{stored} stored entities")]);
-    assert!(site.read("townhouses.png").starts_with(b"\x89PNG"));
-    site.assert_sound("townhouses.semloop");
-}

@@ -14,6 +14,7 @@ mod suites;
 #[path = "../support/mod.rs"]
 mod support;
 mod terminal;
+mod townhouses;
 
 use std::{path::PathBuf, process::Command, sync::OnceLock};
 
@@ -55,6 +56,7 @@ fn main() {
     let trials = needing(has_python.is_some(), bridges::trials())
         .chain(needing(has_python.is_some(), fuzzed_replies::trials()))
         .chain(needing(has_python.is_some(), suites::trials()))
+        .chain(needing(has_python.is_some(), townhouses::trials()))
         .chain(needing(has_python.is_some() && cfg!(unix), terminal::trials()))
         .chain(needing(has_exact.is_some(), exact::trials()))
         .chain(needing(has_exact.is_some(), agreement::trials()))

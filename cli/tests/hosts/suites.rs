@@ -2,9 +2,9 @@
 
 use std::process::Command;
 
-use libtest_mimic::Trial;
+use libtest_mimic::{Completion, Trial};
 
-use crate::{bridges::PYTHON, support::*, trial};
+use crate::{bridges::PYTHON, support::*};
 
 /// Each folder under `providers/` whose `tests` has files named `test_*.py`.
 const SUITES: &[&str] = &[
@@ -15,7 +15,7 @@ const SUITES: &[&str] = &[
     "blender",  // headless, and in its window
 ];
 
-fn run(provider: &str) {
+fn run(provider: &str) -> Completion {
     let mut python = Command::new(PYTHON);
     python.args(["-B", "-m", "unittest", "discover", "--verbose", "--start-directory"]);
     python.arg(checkout().join("providers").join(provider).join("tests"));
@@ -28,8 +28,14 @@ fn run(provider: &str) {
     assert!(done.status.success(), "{}{report}", String::from_utf8_lossy(&done.stdout));
     // Its count of skipped tests.
     eprintln!("{provider}: {}", report.lines().last().unwrap_or_default());
+    // What a test logs comes between its name and its verdict.
+    let has_passed_any = report.lines().any(|line| line == "ok" || line.ends_with("... ok"));
+    if has_passed_any { Completion::Completed } else { Completion::ignored_with("each of its tests was skipped") }
 }
 
 pub fn trials() -> Vec<Trial> {
-    SUITES.iter().map(|provider| trial(format!("python_suite_{provider}"), || run(provider))).collect()
+    SUITES
+        .iter()
+        .map(|provider| Trial::ignorable_test(format!("python_suite_{provider}"), || Ok(run(provider))))
+        .collect()
 }
