@@ -11,7 +11,8 @@ pub(super) fn check_names(file: &str) -> Result<()> {
         _ => None,
     });
     names.find_map(objection).map_or(Ok(()), |why| {
-        Err(ErrorKind::InvalidArgument.because(format!("{file:?} is no file name on Windows, where {why}")))
+        let error = ErrorKind::InvalidArgument.because(format!("{file:?} is no file name on Windows, where {why}"));
+        Err(error.with_hint("Choose another name."))
     })
 }
 

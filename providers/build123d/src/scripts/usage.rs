@@ -21,11 +21,14 @@ pub fn check(process: u32, folder: &Path) -> Result<(), String> {
 }
 
 /// Whether it is a file that was deleted and is still open, as a temporary file is.
+#[cfg(unix)]
 fn is_nameless(file: &fs::Metadata) -> bool {
-    #[cfg(unix)]
-    return file.is_file() && std::os::unix::fs::MetadataExt::nlink(file) == 0;
-    #[cfg(not(unix))]
-    return false;
+    file.is_file() && std::os::unix::fs::MetadataExt::nlink(file) == 0
+}
+
+#[cfg(not(unix))]
+fn is_nameless(_: &fs::Metadata) -> bool {
+    false
 }
 
 /// Nothing if the files are too many, or cannot be counted.
