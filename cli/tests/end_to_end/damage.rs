@@ -59,6 +59,13 @@ fn verify_finds_each_kind_of_edit() {
 }
 
 #[test]
+fn the_log_ends_at_an_entry_that_is_out_of_place() {
+    let site = site_with_history();
+    verdict_after(&site, "UPDATE journal SET seq = -7 WHERE seq = 4");
+    mentions(finish(&mut site.capped(&["log", "edited.semloop"])).exits(1), &["entry 4 is out of place"]);
+}
+
+#[test]
 fn a_shrink_hides_no_edit() {
     let site = site_with_history();
     verdict_after(&site, "DELETE FROM journal WHERE seq = 3");

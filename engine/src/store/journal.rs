@@ -17,9 +17,15 @@ pub(crate) struct FullLists {
 
 /// The entries that `clauses` picks.
 pub(super) fn entries(connection: &Connection, clauses: &str, values: impl Params) -> Result<Vec<Entry>> {
-    let mut select = connection.prepare_cached(&format!("SELECT entry FROM journal {clauses}")).map_err(unreadable)?;
-    let texts = select.query_map(values, |row| row.get::<_, String>(0)).map_err(unreadable)?;
-    texts.map(|text| from_text(&text.map_err(unreadable)?)).collect()
+    let mut select =
+        connection.prepare_cached(&format!("SELECT seq, entry FROM journal {clauses}")).map_err(unreadable)?;
+    let rows = select.query_map(values, |row| <(i64, String)>::try_from(row)).map_err(unreadable)?;
+    // Callers page by an entry's own number, and would go round for ever if its row had another.
+    let checked = |(seq, text): (i64, String)| match from_text::<Entry>(&text)? {
+        entry if entry.seq == seq => Ok(entry),
+        entry => Err(unreadable(format!("journal entry {} is out of place", entry.seq))),
+    };
+    rows.map(|row| checked(row.map_err(unreadable)?)).collect()
 }
 
 pub(super) fn provider(connection: &Connection) -> Result<String> {
