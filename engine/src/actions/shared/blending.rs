@@ -155,12 +155,17 @@ impl Blend {
             let swept: f64 =
                 edge.sections.iter().map(|it| area(it) * it.ends[0].distance(it.ends[1]) * -it.turn().signum()).sum();
             let (middle, _) = edge.middle();
-            let is_prism =
-                edge.curve == Curve::Line && start == end && (0..2).all(|side| is_straight_across(edge, side, before));
+            let is_even = start == end && (0..2).all(|side| is_straight_across(edge, side, before));
+            let share_in_doubt = match edge.curve {
+                Curve::Line if is_even => 0.0,
+                // The section's centroid, which travels the true length, is within the setback of the edge.
+                Curve::Circle { radius, .. } if is_even => (0.02 + self.setback(&middle) / radius).min(0.6),
+                _ => 0.6,
+            };
             let ends =
                 if edge.is_closed() { 0.0 } else { 4.0 * area(&middle) * self.setback(&middle).max(start).max(end) };
             change += swept;
-            doubt += ends + if is_prism { 0.0 } else { 0.6 * swept.abs() };
+            doubt += ends + share_in_doubt * swept.abs();
         }
         let cube = before.scale.powi(3);
         let tolerance =
