@@ -4,6 +4,7 @@ mod cdt;
 mod http;
 mod manual;
 mod message;
+mod order;
 mod pulse;
 mod server;
 mod session;

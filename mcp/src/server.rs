@@ -20,6 +20,7 @@ use tokio::sync::watch;
 
 use crate::{
     Listing, Manual, Outcome, ToolSet, manual,
+    order::Order,
     pulse::{self, Pulse},
 };
 
@@ -27,13 +28,12 @@ use crate::{
 pub(crate) struct Server {
     tools: Arc<dyn ToolSet>,
     listings: Arc<[Listing]>,
-    /// Held by a call that writes until it has its place in the engine's queue, so they run in the order sent.
-    door: Arc<tokio::sync::Mutex<()>>,
+    order: Order,
 }
 
 impl Server {
     pub fn new(tools: Arc<dyn ToolSet>) -> Self {
-        Self { listings: tools.list().into(), tools, door: Arc::default() }
+        Self { listings: tools.list().into(), tools, order: Order::default() }
     }
 
     fn manual(&self) -> Result<&dyn Manual, ErrorData> {
@@ -143,11 +143,9 @@ impl ServerHandler for Server {
         let tool = self.find(&request.name)?;
         let client = context.client_info().map(|client| format!("{} {}", client.name, client.version));
         let (report, progress) = watch::channel((0, 0));
-        let turn = if tool.read_only { None } else { Some(self.door.clone().lock_owned().await) };
-        let turn = std::sync::Mutex::new(turn);
-        let pass_on = Arc::new(move || drop(turn.lock().map(|mut turn| turn.take())));
+        let place = if tool.read_only { None } else { Some(self.order.join().await) };
         let caller = Caller {
-            queued: Some(pass_on.clone()),
+            turn: place.clone().map(|place| place as _),
             progress: Some(Arc::new(move |done, total| _ = report.send((done, total)))),
             ..Caller::named(client.unwrap_or_else(|| "an MCP client".to_owned()))
         };
@@ -156,7 +154,7 @@ impl ServerHandler for Server {
         let mut wanted = Some(CancelOnDrop(caller.cancel.clone()));
         let mut work = tokio::task::spawn_blocking(move || {
             let outcome = tools.call(name, arguments, &caller);
-            pass_on();
+            place.iter().for_each(|place| place.leave());
             outcome
         });
         let (token, mut pulse) = (context.meta.get_progress_token(), Pulse::default());

@@ -226,3 +226,18 @@ fn mutations_sent_without_waiting_run_in_the_order_sent() {
         assert_eq!(server.receipt(call)["error"], json!(null));
     }
 }
+
+#[test]
+fn an_export_sent_without_waiting_holds_the_edits_before_it_and_none_after() {
+    let site = Site::new();
+    let mut server = site.serve();
+    server.commit(&[cube("a", 0.0)]);
+    let slow: Vec<_> = (0..500).map(|_| shift("a", [1.0, 0.0, 0.0])).collect();
+    let edit = server.send_call("execute_transaction", json!({"steps": slow}));
+    let export = server.send_call("model_export", json!({"file": "a.stl"}));
+    let later = server.send_call("execute_geometry", shift("a", [1.0, 0.0, 0.0]));
+    let [edit, export, later] = [edit, export, later].map(|call| server.receipt(call));
+    assert_eq!(export["context"], edit["context"]);
+    assert_eq!(later["context_before"], edit["context"]);
+    close(&export["result"]["bounds"]["min"][0], 500.0, 0.0);
+}

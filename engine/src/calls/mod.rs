@@ -114,6 +114,8 @@ impl Engine {
     ///
     /// It takes what [`decode`](crate::request::decode()) gives, so that bad arguments get a reply like any other failure.
     pub fn call<C: Call>(&self, call: Result<C>, caller: &Caller) -> Answer {
+        // A file outlasts its reply, so it must hold the edits that were sent before it.
+        caller.turn.iter().filter(|_| C::KIND == ReceiptKind::ExternalSideEffect).for_each(|turn| turn.await_earlier());
         self.answer(C::NAME, C::KIND, caller, |view| call?.run(view))
     }
 
