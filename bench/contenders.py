@@ -91,7 +91,8 @@ class Peer:
     def move(self) -> Trial:
         self._run(f"part = Pos({PITCH}, 0, 0) * Box(*{BRICK})")
         return Trial(
-            lambda _: self._run("part = Pos(0, 1, 0) * part\nshow(part, 'o1')"),
+            # From the same part each time, since OpenCASCADE's chain of placements would slow it down.
+            lambda sample: self._run(f"show(Pos(0, {sample + 1}, 0) * part, 'o1')"),
             lambda sample: confirm(self._measure("o1")["bbox"]["center"]["y"], sample + 1),
         )
 

@@ -18,7 +18,7 @@ HEADS = ["Step", "Time", "Peak memory so far", "File"]
 def _note(table: Table, title: str, server: Semloop, ms: float) -> None:
     server.call("model_save")
     size = server.document.stat().st_size / 2**20
-    table.rows.append([title, duration(ms), mib(server.memory_mib(peak=True)), mib(size)])
+    table.rows.append([title, duration(ms), mib(server.peak_memory_mib()), mib(size)])
 
 
 def _reopen(table: Table, setup: Setup, document: Path, then: Callable[[Semloop], None]) -> None:

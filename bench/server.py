@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -46,13 +46,20 @@ class Server:
             raise RuntimeError(f"{name} failed: {result['content']}"[:2000])
         return result
 
-    def memory_mib(self, peak: bool = False) -> float:
-        """Resident, with the processes that it started."""
-        return _resident_kib(self._process.pid, "VmHWM" if peak else "VmRSS") / 1024
+    def memory_mib(self) -> float:
+        """With the processes that it started. A shared page counts once."""
+        return sum(_mib(process / "smaps_rollup", "Pss") for process in _family(self._process.pid))
+
+    def peak_memory_mib(self) -> float:
+        return sum(_mib(process / "status", "VmHWM") for process in _family(self._process.pid))
 
 
-def _resident_kib(pid: int, field: str) -> int:
-    process = Path("/proc", str(pid))
-    status = dict(line.split(":", 1) for line in (process / "status").read_text().splitlines())
-    children = [int(child) for file in process.glob("task/*/children") for child in file.read_text().split()]
-    return int(status[field].split()[0]) + sum(_resident_kib(child, field) for child in children)
+def _family(pid: int) -> Iterator[Path]:
+    yield (process := Path("/proc", str(pid)))
+    for children in process.glob("task/*/children"):
+        for child in children.read_text().split():
+            yield from _family(int(child))
+
+
+def _mib(file: Path, field: str) -> float:
+    return int(file.read_text().split(f"\n{field}:")[1].split()[0]) / 1024

@@ -60,19 +60,10 @@ pub struct Caller {
     pub cancel: Stop,
     /// Told how many steps are done, and how many there are.
     pub progress: Option<Arc<dyn Fn(usize, usize) + Send + Sync>>,
-    /// For a server that keeps requests in order.
-    pub turn: Option<Arc<dyn Turn>>,
+    /// Told when the work has its place in the queue, so that a server can keep requests in order.
+    pub queued: Option<Arc<dyn Fn() + Send + Sync>>,
     /// The caller may not know which document is open, so its mutations must carry `if_context`.
     pub needs_context: bool,
-}
-
-/// A call's place among those that were sent without waiting for answers.
-pub trait Turn: Send + Sync {
-    /// The work has its place in the writer's queue, so the next call may start.
-    fn queued(&self);
-
-    /// Blocks until the earlier calls have been answered.
-    fn await_earlier(&self);
 }
 
 impl Caller {
@@ -327,7 +318,7 @@ impl Engine {
         if self.jobs.as_ref().is_none_or(|jobs| jobs.send(job).is_err()) {
             return Err(faulted("the writer has stopped".to_owned()));
         }
-        caller.turn.iter().for_each(|turn| turn.queued());
+        caller.queued.iter().for_each(|tell| tell());
         let caught = match news.recv_timeout(ticket.deadline.saturating_duration_since(Instant::now())) {
             Ok(News::Done(outcome)) => return outcome.map_err(faulted),
             Ok(News::Cancelled(caught)) => caught,

@@ -33,6 +33,6 @@ pub mod translation;
 pub mod wording;
 mod writer;
 
-pub use engine::{Caller, Engine, Settings, Turn};
+pub use engine::{Caller, Engine, Settings};
 pub use files::{Root, is_user_file, journal_of, program_of};
 pub use receipts::{Command, abridge};

@@ -55,6 +55,8 @@ pub enum Site {
     Buried,
     /// There is nothing to cut within the drill's radius and depth.
     Misses,
+    /// With [`Depth::Next`]: a part of the drill comes out of the wall, and the rest does not.
+    Snagged,
     Cuts(Span),
 }
 
@@ -94,9 +96,10 @@ fn site(column: &Column, drill: &Drill) -> Site {
     };
     let Some(bore_contact) = contact(column, drill, drill.radius, reach) else { return Site::Misses };
     let end = match drill.depth {
-        Depth::Next => past_first_exit(column, drill, bore_contact).unwrap_or(reach),
-        Depth::Through | Depth::Blind(_) => reach,
+        Depth::Next => past_first_wall(column, drill, bore_contact, reach),
+        Depth::Through | Depth::Blind(_) => Some(reach),
     };
+    let Some(end) = end else { return Site::Snagged };
     let mouth_contact = contact(column, drill, drill.mouth_radius, reach).unwrap_or(bore_contact);
     Site::Cuts(Span { start: before_entry(column, drill), end, mouth_contact })
 }
@@ -126,33 +129,28 @@ fn before_entry(column: &Column, drill: &Drill) -> f64 {
     rim - overshoot(column, drill, gaps)
 }
 
-fn past_first_exit(column: &Column, drill: &Drill, contact: f64) -> Option<f64> {
-    let is_exit = |piece: &Piece| piece.side == Side::Exit && piece.far > contact + column.rounding;
-    let first = column.pieces(drill.core(drill.radius)).filter(is_exit).map(|piece| piece.near).reduce(f64::min)?;
+/// Where the cutter ends, if the drill comes clear of the wall. `reach` is for one that finds no way out.
+fn past_first_wall(column: &Column, drill: &Drill, contact: f64, reach: f64) -> Option<f64> {
+    let (pieces, core): (Vec<Piece>, Vec<Piece>) =
+        (column.pieces(drill.radius).collect(), column.pieces(drill.core(drill.radius)).collect());
     let slack = drill.tolerance + column.rounding;
-    let pieces: Vec<Piece> = column.pieces(drill.radius).collect();
-    let patch = column::patch(&pieces, Side::Exit, |piece| {
-        is_exit(piece) && piece.near <= first + slack && piece.far >= first - slack
-    });
-    let rim = patch.iter().map(|piece| piece.far).reduce(f64::max)?;
-    let rim = last_exit(column, drill, &pieces, rim).unwrap_or(rim);
-    let gaps = pieces.iter().filter(|piece| lies_beyond(column, piece, rim)).map(|piece| piece.near - rim);
+    let next_rim = |after: f64| {
+        let is_exit = |piece: &Piece| piece.side == Side::Exit && piece.far > after + column.rounding;
+        let first = core.iter().filter(|piece| is_exit(piece)).map(|piece| piece.near).reduce(f64::min)?;
+        let patch = column::patch(&pieces, Side::Exit, |piece| {
+            is_exit(piece) && piece.near <= first + slack && piece.far >= first - slack
+        });
+        patch.iter().map(|piece| piece.far).reduce(f64::max)
+    };
+    let Some(first) = next_rim(contact) else { return Some(reach) };
+    // A part of the drill may come out before the rest, as into a keyway. The rest must follow within a diameter.
+    let is_clear = |rim: &f64| !core.iter().any(|it| it.near <= rim + column.rounding && it.far > rim + slack);
+    let rims = std::iter::successors(Some(first), |rim| next_rim(*rim));
+    let rim = rims.take_while(|rim| *rim <= first + 2.0 * drill.radius).find(is_clear)?;
+    let lies_ahead =
+        |piece: &&Piece| piece.far > rim + if piece.side == Side::Entry { -column.rounding } else { column.rounding };
+    let gaps = pieces.iter().filter(lies_ahead).map(|piece| piece.near - rim);
     Some(rim + overshoot(column, drill, gaps))
-}
-
-fn lies_beyond(column: &Column, piece: &Piece, rim: f64) -> bool {
-    piece.far > rim + if piece.side == Side::Entry { -column.rounding } else { column.rounding }
-}
-
-/// Where the rest of the drill comes out, if only a part did at `rim`, as into a keyway. It never enters another wall.
-fn last_exit(column: &Column, drill: &Drill, pieces: &[Piece], rim: f64) -> Option<f64> {
-    let ahead = Vec::from_iter(column.pieces(drill.core(drill.radius)).filter(|it| lies_beyond(column, it, rim)));
-    let nearest = |side| ahead.iter().filter(move |piece| piece.side == side).map(|piece| piece.near);
-    let next_wall = nearest(Side::Entry).fold(f64::INFINITY, f64::min);
-    let last = nearest(Side::Exit).filter(|near| *near < next_wall).reduce(f64::max)?;
-    let is_seed = |piece: &Piece| lies_beyond(column, piece, rim) && piece.near <= last + column.rounding;
-    let end = column::patch(pieces, Side::Exit, is_seed).iter().map(|piece| piece.far).reduce(f64::max)?;
-    (end < next_wall).then_some(end)
 }
 
 /// How far a cutter may pass a rim, given the free gaps to what lies beyond it.

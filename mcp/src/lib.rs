@@ -4,7 +4,6 @@ mod cdt;
 mod http;
 mod manual;
 mod message;
-mod order;
 mod pulse;
 mod server;
 mod session;

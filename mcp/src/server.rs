@@ -20,7 +20,6 @@ use tokio::sync::watch;
 
 use crate::{
     Listing, Manual, Outcome, ToolSet, manual,
-    order::Order,
     pulse::{self, Pulse},
 };
 
@@ -28,12 +27,13 @@ use crate::{
 pub(crate) struct Server {
     tools: Arc<dyn ToolSet>,
     listings: Arc<[Listing]>,
-    order: Order,
+    /// Held by a call that writes until it has its place in the engine's queue, so they run in the order sent.
+    door: Arc<tokio::sync::Mutex<()>>,
 }
 
 impl Server {
     pub fn new(tools: Arc<dyn ToolSet>) -> Self {
-        Self { listings: tools.list().into(), tools, order: Order::default() }
+        Self { listings: tools.list().into(), tools, door: Arc::default() }
     }
 
     fn manual(&self) -> Result<&dyn Manual, ErrorData> {
@@ -143,9 +143,11 @@ impl ServerHandler for Server {
         let tool = self.find(&request.name)?;
         let client = context.client_info().map(|client| format!("{} {}", client.name, client.version));
         let (report, progress) = watch::channel((0, 0));
-        let place = if tool.read_only { None } else { Some(self.order.join().await) };
+        let turn = if tool.read_only { None } else { Some(self.door.clone().lock_owned().await) };
+        let turn = std::sync::Mutex::new(turn);
+        let pass_on = Arc::new(move || drop(turn.lock().map(|mut turn| turn.take())));
         let caller = Caller {
-            turn: place.clone().map(|place| place as _),
+            queued: Some(pass_on.clone()),
             progress: Some(Arc::new(move |done, total| _ = report.send((done, total)))),
             ..Caller::named(client.unwrap_or_else(|| "an MCP client".to_owned()))
         };
@@ -154,7 +156,7 @@ impl ServerHandler for Server {
         let mut wanted = Some(CancelOnDrop(caller.cancel.clone()));
         let mut work = tokio::task::spawn_blocking(move || {
             let outcome = tools.call(name, arguments, &caller);
-            place.iter().for_each(|place| place.leave());
+            pass_on();
             outcome
         });
         let (token, mut pulse) = (context.meta.get_progress_token(), Pulse::default());

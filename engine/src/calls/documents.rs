@@ -56,7 +56,7 @@ impl Call for ModelSave {
         {
             return Ok(saved);
         }
-        view.refresh()?;
+        view.refresh_in_turn(Self::NAME)?;
         if let Some(HostDocument { name, .. }) =
             view.state.standing.ties.document.as_ref().filter(|_| self.file.is_none())
         {

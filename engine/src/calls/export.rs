@@ -177,8 +177,14 @@ impl Call for ModelExport {
     fn run(self, view: &mut View) -> Result<Value> {
         let (root, unit) = (&view.engine.settings().root, view.choose_unit(self.unit));
         let output = self.output(root, &view.engine.descriptor())?;
-        view.refresh()?;
         let is_by_host = matches!(output, Output::HostDocument | Output::ByHost);
+        if is_by_host {
+            // The host's own work takes its turn anyway.
+            view.refresh()?;
+        } else {
+            view.refresh_in_turn(Self::NAME)?;
+            view.caller.queued.iter().for_each(|let_others_in| let_others_in());
+        }
         let shapeless = view.state.model.iter().filter(|it| it.body == Body::Foreign && !it.properties.hidden);
         let shapeless: Vec<String> = shapeless.map(ToString::to_string).collect();
         if !(is_by_host || shapeless.is_empty() || self.targets.is_some()) {

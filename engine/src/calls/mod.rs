@@ -80,6 +80,16 @@ impl View<'_> {
         Ok(self.state.clone())
     }
 
+    /// As [`Self::refresh`], behind the mutations that were sent earlier. A file outlasts its reply, so it must hold them.
+    fn refresh_in_turn(&mut self, title: &str) -> Result<()> {
+        let (is_behind, document) =
+            (!self.engine.shared.activity.lock().in_flight.is_empty(), self.engine.shared.document.clone());
+        let in_turn = is_behind.then(|| self.with_writer(title, move |_, _| document.state())).transpose()?;
+        let newest = self.refresh()?;
+        self.state = in_turn.unwrap_or(newest);
+        Ok(())
+    }
+
     fn choose_unit(&mut self, choice: Option<UnitChoice>) -> Unit {
         self.unit = choice.map_or(self.unit, |choice| choice.resolve(self.state.model.tables().unit));
         self.unit
@@ -114,8 +124,6 @@ impl Engine {
     ///
     /// It takes what [`decode`](crate::request::decode()) gives, so that bad arguments get a reply like any other failure.
     pub fn call<C: Call>(&self, call: Result<C>, caller: &Caller) -> Answer {
-        // A file outlasts its reply, so it must hold the edits that were sent before it.
-        caller.turn.iter().filter(|_| C::KIND == ReceiptKind::ExternalSideEffect).for_each(|turn| turn.await_earlier());
         self.answer(C::NAME, C::KIND, caller, |view| call?.run(view))
     }
 

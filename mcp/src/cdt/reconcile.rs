@@ -24,7 +24,7 @@ pub fn reconcile(request: &Request) -> Result<Value> {
         if status != "running" || request.started.elapsed() > TIMEOUT || request.caller.cancel.is_requested() {
             break status;
         }
-        request.caller.turn.iter().for_each(|turn| turn.queued());
+        request.caller.queued.iter().for_each(|let_others_in| let_others_in());
         std::thread::sleep(Duration::from_millis(20));
     };
     let stored = request.engine.translated_receipt(id.as_str().unwrap_or_default())?;

@@ -101,7 +101,7 @@ class ExactBody:
         return topology.area_and_error(topology.placed(self.shape, linear)), np.array(extents).T
 
     def geometry(self) -> Json:
-        return {**tessellation.faced_mesh(self.copy(), in_threads=True), "native": self.encoded(), "noise": self.noise}
+        return {**tessellation.faced_mesh(self.copy()), "native": self.encoded(), "noise": self.noise}
 
     def encoded(self) -> str:
         return base64.b64encode(self.native).decode()

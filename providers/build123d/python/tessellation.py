@@ -25,10 +25,10 @@ from semloop_meshes import snapped
 ANGULAR_DEFLECTION = math.tau / 36
 
 
-def faced_mesh(shape: TopoDS_Shape, in_threads: bool = False) -> Json:
+def faced_mesh(shape: TopoDS_Shape) -> Json:
     """The `mesh`, `faces` and `face_of` of a shape. The triangles are left in it."""
     low, high = topology.rough_bounds(shape)
-    BRepMesh_IncrementalMesh(shape, float(np.linalg.norm(high - low)) * 3e-4, False, ANGULAR_DEFLECTION, in_threads)
+    BRepMesh_IncrementalMesh(shape, float(np.linalg.norm(high - low)) * 3e-4, False, ANGULAR_DEFLECTION, False)
     points: list[tuple[float, float, float]] = []
     triangles: list[tuple[int, int, int]] = []
     faces: list[Json] = []

@@ -24,14 +24,16 @@ impl Scratch {
     }
 
     fn under(parent: &Path) -> io::Result<Self> {
-        let found = fs::read_dir(parent).into_iter().flatten().flatten();
-        found.filter(is_abandoned).for_each(|entry| clear(&entry.path()));
         let folder = parent.join(format!("{PREFIX}{:.16}", uuid::Uuid::new_v4().simple().to_string()));
         let builder = &mut fs::DirBuilder::new();
         #[cfg(unix)]
         std::os::unix::fs::DirBuilderExt::mode(builder, 0o700);
         builder.create(&folder)?;
         let mut scratch = Self { files: folder.join(FILES), lock: None };
+        let found = fs::read_dir(parent).into_iter().flatten().flatten();
+        found
+            .filter(|entry| is_abandoned(entry) && owner(&entry.path()) == owner(&folder))
+            .for_each(|entry| clear(&entry.path()));
         // It gets its name once it is locked, or another process could take the folder for abandoned.
         let draft = folder.join("draft");
         scratch.lock.insert(File::create_new(&draft)?).lock()?;
@@ -57,6 +59,17 @@ fn is_abandoned(entry: &fs::DirEntry) -> bool {
         && entry.file_type().is_ok_and(|kind| kind.is_dir())
         && lock().symlink_metadata().is_ok_and(|found| found.is_file())
         && File::options().write(true).open(lock()).is_ok_and(|lock| lock.try_lock().is_ok())
+}
+
+#[cfg(unix)]
+fn owner(folder: &Path) -> Option<u32> {
+    folder.symlink_metadata().ok().map(|found| std::os::unix::fs::MetadataExt::uid(&found))
+}
+
+/// Each user has a temporary folder of their own.
+#[cfg(not(unix))]
+fn owner(_: &Path) -> Option<u32> {
+    None
 }
 
 /// On Windows a dying host can still hold a file. The lock then stays too, so that the folder is tried again.

@@ -36,6 +36,12 @@ impl Survey<'_> {
                 Site::Cuts(span) if self.is_new(self.entries[at], span, seen) => span,
                 Site::Cuts(_) => return Err(self.refusal(ErrorKind::NoEffect, at, "repeats an earlier one")),
                 Site::Misses => return Err(self.refusal(ErrorKind::NoEffect, at, "cuts nothing")),
+                Site::Snagged => {
+                    let error = self.refusal(ErrorKind::InvalidGeometry, at, "comes only partly out of its wall");
+                    return Err(error.with_hint(
+                        "So \"next\" could mean several depths. Give `depth` as a length, or move the hole.",
+                    ));
+                }
                 Site::Buried => return Err(self.refusal(ErrorKind::InvalidGeometry, at, "starts inside the material")),
             };
             if let Some(Mouth { name, .. }) = self.mouth.filter(|mouth| span.mouth_contact >= mouth.depth) {

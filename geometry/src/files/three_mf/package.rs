@@ -94,8 +94,10 @@ impl<'a> Package<'a> {
         check_bytes(self.unpacked_bytes).map_err(|error| error.about("unpacked"))?;
         // Meshes pack to a tenth or so. Only filler packs to a thousandth, and a small file of it would fill the memory.
         if self.unpacked_bytes > FREELY_UNPACKED_BYTES.max(MAX_UNPACKING_RATIO * self.packed_bytes) {
-            let message =
-                format!("it unpacks to {size} bytes; the limit is {MAX_UNPACKING_RATIO} times the file's size");
+            let message = format!(
+                "it unpacks to {} bytes or more; the limit is {MAX_UNPACKING_RATIO} times the file's size",
+                self.unpacked_bytes
+            );
             return Err(too_much(message).with_hint("Export it again, or pack it without compression."));
         }
         let mut bytes = Vec::new();
