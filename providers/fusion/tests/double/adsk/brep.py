@@ -42,7 +42,7 @@ def placed(geometry, transform):
 
 
 def _surface(face):
-    return tessellation._surface(TopoDS.Face(face), [])
+    return tessellation._surface(TopoDS.Face(face))
 
 
 class BRepFace(Base):
