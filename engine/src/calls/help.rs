@@ -1,5 +1,7 @@
 //! Help, derived from the tables of actions and queries.
 
+use std::sync::LazyLock;
+
 use schemars::JsonSchema;
 use semloop_contracts::{ErrorKind, Result};
 use serde::Deserialize;
@@ -94,7 +96,7 @@ impl Call for Help {
             "expressions" => Ok(crate::expression::reference()),
             "pattern" => {
                 let (pattern, mut forms) = (schema_of::<Pattern>(), Map::new());
-                let form = abridged(outline(&pattern), &mut forms);
+                let form = abridged(&outline(&pattern), &mut forms);
                 Ok(json!({"topic": topic, "description": pattern["description"], "form": form, "forms": forms}))
             }
             "options" => Ok(reference(topic, &schema_of::<Options>())),
@@ -105,11 +107,10 @@ impl Call for Help {
 }
 
 fn unknown(topic: &str) -> semloop_contracts::Error {
-    let known = Help::topics;
-    let guess = wording::did_you_mean(topic, known());
-    ErrorKind::InvalidArgument
-        .because(format!("there is no topic `{}`{guess}", wording::excerpt(topic, 80)))
-        .with_hint(format!("A tool's own description covers it. The topics are: {}.", wording::list(known(), 200)))
+    let guess = wording::did_you_mean(topic, Help::topics());
+    ErrorKind::InvalidArgument.because(format!("there is no topic `{}`{guess}", wording::excerpt(topic, 80))).with_hint(
+        format!("A tool's own description covers it. The topics are: {}.", wording::list(Help::topics(), 200)),
+    )
 }
 
 fn first_sentence(schema: &Value) -> &str {
@@ -123,7 +124,7 @@ fn reference(topic: &str, schema: &Value) -> Value {
     let parameters = schema["properties"].as_object().into_iter().flatten().map(|(key, inner)| {
         let meaning = inner["description"].as_str().map(|text| format!(" — {text}")).unwrap_or_default();
         let form = outline(inner).replace(&pattern, "a rectangular, circular or path pattern (topic `pattern`)");
-        (marked_key(schema, key), format!("{}{meaning}", abridged(form, &mut forms)))
+        (marked_key(schema, key), format!("{}{meaning}", abridged(&form, &mut forms)))
     });
     let mut page =
         json!({"topic": topic, "description": schema["description"], "parameters": parameters.collect::<Value>()});
@@ -134,16 +135,14 @@ fn reference(topic: &str, schema: &Value) -> Value {
 }
 
 /// Puts names in place of selectors, which are long and come up often, and spells each out once in `forms`.
-fn abridged(mut text: String, forms: &mut Map<String, Value>) -> String {
-    let [edges, faces] = [schema_of::<EdgeSelector>(), schema_of::<FaceSelector>()].map(|schema| outline(&schema));
-    if text.contains(&edges) {
-        text = text.replace(&edges, "EDGES");
-        let form = abridged(edges.replace(&faces, "FACES"), forms);
-        forms.insert("EDGES".to_owned(), form.into());
+fn abridged(text: &str, forms: &mut Map<String, Value>) -> String {
+    static EDGES: LazyLock<String> = LazyLock::new(|| outline(&schema_of::<EdgeSelector>()));
+    static FACES: LazyLock<String> = LazyLock::new(|| outline(&schema_of::<FaceSelector>()));
+    if text.contains(&*FACES) {
+        forms.insert("FACES".to_owned(), json!(*FACES));
     }
-    text = text.replace(&faces, "FACES");
-    if text.contains("FACES") {
-        forms.insert("FACES".to_owned(), faces.into());
+    if text.contains(&*EDGES) {
+        forms.insert("EDGES".to_owned(), json!(EDGES.replace(&*FACES, "FACES")));
     }
-    text
+    text.replace(&*EDGES, "EDGES").replace(&*FACES, "FACES")
 }
